@@ -1,0 +1,1 @@
+"""Turn a photo into a portrait in one artist's personal hand."""

@@ -1,0 +1,1 @@
+"""What an artist holds, and how it is stored and shared."""

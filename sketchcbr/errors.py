@@ -1,0 +1,21 @@
+"""Errors that a user can mend. Each message is one sentence that says what to do."""
+
+
+class SketchError(Exception):
+    """Base of every error that a user can mend."""
+
+
+class PhotoError(SketchError):
+    """A file cannot be read as a picture."""
+
+
+class FaceError(SketchError):
+    """A picture holds no face that can be drawn."""
+
+
+class ArtistError(SketchError):
+    """An artist is unknown, unreachable or damaged."""
+
+
+class TrainingError(SketchError):
+    """A set of pairs cannot teach an artist."""

@@ -1,0 +1,131 @@
+"""Warps between sets of points. Points are (x, y) in pixels, and pixel centres are whole numbers."""
+
+import cv2
+import numba
+import numpy as np
+
+kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+
+
+def similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Return the (2, 3) turn, scale and shift that best takes `source` points to `target`.
+
+    >>> similarity(np.array([[0.0, 0], [1, 0]]), np.array([[5.0, 5], [7, 5]])).round() + 0
+    array([[2., 0., 5.],
+           [0., 2., 5.]])
+    """
+    p, q = source @ (1, 1j), target @ (1, 1j)
+    turn = np.vdot(p - p.mean(), q - q.mean()) / np.vdot(p - p.mean(), p - p.mean())
+    shift = q.mean() - turn * p.mean()
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def transform(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Apply a (2, 3) affine matrix to (..., 2) points."""
+    return points @ matrix[:, :2].T + matrix[:, 2]
+
+
+def deform(points: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Move (N, 2) `points` as the control points move from `source` to `target`.
+
+    Moving least squares with similarities (Schaefer et al. 2006, §2.2), weighted by 1 / distance⁴.
+    """
+    return _deform(*(np.ascontiguousarray(array, np.float64) for array in (points, source, target)))
+
+
+@kernel
+def _deform(points: np.ndarray, p: np.ndarray, q: np.ndarray) -> np.ndarray:
+    moved = np.empty_like(points)
+    for n in range(len(points)):
+        total = px = py = qx = qy = pp = dot = cross = 0.0
+        for k in range(len(p)):  # Sums are taken about the point itself, which keeps them small.
+            x, y = p[k, 0] - points[n, 0], p[k, 1] - points[n, 1]
+            u, v = q[k, 0], q[k, 1]
+            w = 1.0 / (x * x + y * y + 0.5) ** 2
+            total, px, py, qx, qy = total + w, px + w * x, py + w * y, qx + w * u, qy + w * v
+            pp, dot, cross = pp + w * (x * x + y * y), dot + w * (x * u + y * v), cross + w * (x * v - y * u)
+        px, py, qx, qy = px / total, py / total, qx / total, qy / total
+        spread = pp / total - px * px - py * py + 1e-9
+        a, b = (dot / total - px * qx - py * qy) / spread, (cross / total - px * qy + py * qx) / spread
+        moved[n, 0], moved[n, 1] = qx - a * px + b * py, qy - b * px - a * py
+    return moved
+
+
+def warp_map(source: np.ndarray, target: np.ndarray, shape: tuple[int, ...], step: int = 4) -> np.ndarray:
+    """Return the (H, W, 2) map for `remap` that carries a picture's `source` points to `target`."""
+    rows, columns = shape[0] // step + 3, shape[1] // step + 3  # A spare cell all round: resize clamps.
+    grid = (pixel_grid((rows, columns)).reshape(-1, 2) - 0.5) * step - 0.5
+    coarse = deform(grid, target, source).reshape(rows, columns, 2).astype(np.float32)
+    return cv2.resize(coarse, None, fx=step, fy=step)[step : step + shape[0], step : step + shape[1]]
+
+
+def pixel_grid(shape: tuple[int, ...]) -> np.ndarray:
+    """Return the (H, W, 2) float32 position of every pixel: the map that moves nothing."""
+    return np.dstack(
+        np.meshgrid(np.arange(shape[1], dtype=np.float32), np.arange(shape[0], dtype=np.float32))
+    )
+
+
+def remap(image: np.ndarray, positions: np.ndarray, outside: float | None = None) -> np.ndarray:
+    """Read `image` at (H, W, 2) `positions`; past its edge read `outside`, or else the edge itself."""
+    border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
+    positions = positions.astype(np.float32, copy=False)
+    return cv2.remap(image, positions, None, cv2.INTER_LINEAR, borderMode=border, borderValue=outside or 0)
+
+
+def resample(
+    image: np.ndarray, matrix: np.ndarray, shape: tuple[int, ...], outside: float | None = None
+) -> np.ndarray:
+    """Move `image` by a (2, 3) similarity onto a picture of `shape`, without aliasing."""
+    shrink = int(0.8 / np.hypot(*matrix[:, 0]))
+    if 1 < shrink <= min(image.shape[:2]):
+        rows, columns = image.shape[0] // shrink, image.shape[1] // shrink
+        image = cv2.resize(
+            image[: rows * shrink, : columns * shrink], (columns, rows), interpolation=cv2.INTER_AREA
+        )
+        matrix = matrix @ np.array([[shrink, 0, (shrink - 1) / 2], [0, shrink, (shrink - 1) / 2], [0, 0, 1]])
+    border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
+    return cv2.warpAffine(
+        image, matrix, (shape[1], shape[0]), borderMode=border, borderValue=(outside or 0,) * 3
+    )
+
+
+def zoom(corner: np.ndarray | tuple[float, float], scale: float) -> np.ndarray:
+    """Return the (2, 3) matrix that puts `corner` at a picture's top left edge and scales about it."""
+    return np.array([[scale, 0, -corner[0] * scale - 0.5], [0, scale, -corner[1] * scale - 0.5]])
+
+
+def chain(*matrices: np.ndarray) -> np.ndarray:
+    """Return the (2, 3) matrix that applies `matrices` in turn."""
+    whole = np.eye(3)
+    for matrix in matrices:
+        whole = np.vstack([matrix, (0, 0, 1)]) @ whole
+    return whole[:2]
+
+
+def invert(matrix: np.ndarray) -> np.ndarray:
+    """Return the inverse of a (2, 3) matrix."""
+    return cv2.invertAffineTransform(matrix)
+
+
+def blur(image: np.ndarray, sigma: float) -> np.ndarray:
+    """Gaussian blur; a wide one is done at a lower resolution."""
+    shrink = int(sigma / 2)
+    if shrink < 2:
+        return cv2.GaussianBlur(image, (2 * int(2.5 * sigma + 0.5) + 1,) * 2, sigma)
+    height, width = image.shape[:2]
+    small = cv2.resize(image, (-(-width // shrink), -(-height // shrink)), interpolation=cv2.INTER_AREA)
+    return cv2.resize(cv2.GaussianBlur(small, (0, 0), sigma / shrink), (width, height))
+
+
+def fill(shape: tuple[int, ...], *outlines: np.ndarray) -> np.ndarray:
+    """Return an (H, W) float32 picture that is 1 inside the polygons and 0 outside."""
+    inside = np.zeros(shape[:2], np.uint8)
+    for outline in outlines:
+        cv2.fillPoly(inside, [np.rint(outline * 16).astype(np.int32)], 255, cv2.LINE_AA, 4)
+    return inside * np.float32(1 / 255)
+
+
+def ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """Return 0 at `low`, 1 at `high` and a straight line between."""
+    return np.clip((values - float(low)) / float(high - low), 0, 1)

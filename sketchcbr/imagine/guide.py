@@ -1,0 +1,130 @@
+"""The guide: a small U-Net trunk shared by all hands, and a head of the artist's own.
+
+It runs on numpy and BLAS. Training passes PyTorch's operations to the same `trunk` function.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from sketchcbr.geometry import blur, fill, kernel
+from sketchcbr.see import landmarks
+from sketchcbr.see.view import View
+
+INPUTS = 6
+WIDTHS = (32, 48, 64, 80, 96)  # Channels at 1/2, 1/4, ... 1/32 of the canvas
+STRIDE = 2 ** len(WIDTHS)
+FEATURES = WIDTHS[0] + WIDTHS[1] + 4 * INPUTS
+OUTPUTS = 6  # Ink for each pixel of a 2×2 block, and the block's stroke direction
+
+
+class Ops(NamedTuple):
+    """What `trunk` needs of an array library."""
+
+    conv: Callable[[str, Any, int, int], Any]  # (name, x, channels, size): convolution, bias and ReLU
+    fold: Callable[[Any], Any]  # 2×2 blocks of pixels into channels
+    double: Callable[[Any], Any]  # Bilinear upsampling
+    join: Callable[[list[Any]], Any]  # Concatenation of channels
+
+
+def trunk(x: Any, ops: Ops) -> Any:
+    """Return `FEATURES` numbers for each 2×2 block of the inputs."""
+    blocks = ops.fold(x)
+    levels = [ops.conv("down0", blocks, WIDTHS[0], 3)]
+    for n, width in enumerate(WIDTHS[1:], 1):
+        x = ops.conv(f"fold{n}", ops.fold(levels[-1]), width, 1)
+        levels.append(x + ops.conv(f"down{n}", x, width, 3))
+    for n in reversed(range(len(WIDTHS) - 1)):
+        x = levels[n] + ops.double(ops.conv(f"lift{n}", levels[n + 1], WIDTHS[n], 1))
+        levels[n] = x + ops.conv(f"up{n}", x, WIDTHS[n], 3)
+    last = ops.conv("last", levels[0], WIDTHS[0], 3)
+    return ops.join([last, ops.double(levels[1]), blocks])
+
+
+def inputs(colour: np.ndarray, mask: np.ndarray, mesh: np.ndarray) -> np.ndarray:
+    """Return (H, W, INPUTS) float32: masked colour, local contrast, the mask and a drawing of the mesh."""
+    keep = np.minimum(2.5 * blur(mask, 2), 1)  # A little wide, so that the true outline is in sight.
+    light, red, yellow = cv2.split(colour)
+    detail = light - blur(light, 3)
+    contrast = detail / (blur(np.abs(detail), 6) + 0.04)
+    chart = 0.4 * fill(mask.shape, mesh[landmarks.OVAL])
+    lips = mesh[landmarks.UPPER_LIP + landmarks.LOWER_LIP[::-1]]
+    chart += 0.5 * fill(mask.shape, lips, *mesh[list(landmarks.BROWS)])
+    mouth = mesh[landmarks.MOUTH_TOP + landmarks.MOUTH_BOTTOM[::-1]]
+    chart -= 1.4 * fill(mask.shape, mouth, *mesh[list(landmarks.EYES)])
+    chart += fill(mask.shape, mesh[[*landmarks.NOSE_BASE, 4]]) * 0.8
+    return cv2.merge([light * keep, red * keep, yellow * keep, 0.5 * contrast * keep, mask, chart])
+
+
+def features(weights: Mapping[str, np.ndarray], x: np.ndarray) -> np.ndarray:
+    """Run the trunk on (H, W, INPUTS) and return (⌈H/2⌉, ⌈W/2⌉, FEATURES)."""
+
+    def conv(name: str, x: np.ndarray, channels: int, size: int) -> np.ndarray:
+        return _conv(np.ascontiguousarray(x), weights[name], size)
+
+    height, width = x.shape[:2]
+    x = np.pad(x, ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0)), "edge")
+    ops = Ops(conv, fold, lambda x: cv2.resize(x, None, fx=2, fy=2), np.dstack)
+    return trunk(x, ops)[: (height + 1) // 2, : (width + 1) // 2]
+
+
+def layer_shapes() -> dict[str, tuple[int, int]]:
+    """Return the shape of each layer's matrix: a row for each input, then one for the bias."""
+    shapes = {}
+
+    def conv(name: str, x: int, channels: int, size: int) -> np.ndarray:
+        shapes[name] = (np.size(x) * size * size + 1, channels)
+        return np.zeros(channels)
+
+    trunk(np.zeros(INPUTS), Ops(conv, lambda x: np.tile(x, 4), lambda x: x, np.hstack))
+    return shapes
+
+
+def fold(x: np.ndarray) -> np.ndarray:
+    """Turn (2H, 2W, C) into (H, W, 4C)."""
+    height, width = x.shape[0] // 2, x.shape[1] // 2
+    return x.reshape(height, 2, width, -1).swapaxes(1, 2).reshape(height, width, -1)
+
+
+@kernel
+def _conv(x: np.ndarray, matrix: np.ndarray, size: int) -> np.ndarray:
+    """Convolve a few rows at a time, so that their unrolled windows stay in the cache."""
+    height, width, channels = x.shape
+    out = np.empty((height, width, matrix.shape[1]), np.float32)
+    band, half = max(1, 256 // width), size // 2
+    windows = np.ones((band * width, len(matrix)), np.float32)
+    for top in range(0, height, band):
+        rows = min(band, height - top)
+        for n in range(rows * width):
+            for tap in range(size * size):
+                y, z = top + n // width + tap // size - half, n % width + tap % size - half
+                source = x[min(max(y, 0), height - 1), min(max(z, 0), width - 1)]
+                target = windows[n, tap * channels :]
+                for c in range(channels):
+                    target[c] = source[c] if 0 <= y < height and 0 <= z < width else 0
+        block = out[top : top + rows].reshape(rows * width, -1)
+        np.dot(windows[: rows * width], matrix, block)
+        flat = block.reshape(-1)
+        for n in range(len(flat)):
+            flat[n] = max(flat[n], 0)
+    return out
+
+
+def direction(ink: np.ndarray, sigma: float = 2.5) -> np.ndarray:
+    """Return (H, W, 2): along which way lines run, as cosine and sine of twice their angle.
+
+    The vector is as long as the lines are parallel and strong, at most 1.
+    """
+    gx, gy = (cv2.Scharr(ink, cv2.CV_32F, *order, scale=1 / 32) for order in ((1, 0), (0, 1)))
+    tensor = blur(cv2.merge([gy * gy - gx * gx, -2 * gx * gy, gx * gx + gy * gy]), sigma)
+    return tensor[..., :2] / (tensor[..., 2:] + 4e-4)
+
+
+def unfold(blocks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Turn (H, W, 4) into a (2H, 2W) picture, cut to `shape`."""
+    height, width = blocks.shape[:2]
+    pixels = blocks.reshape(height, width, 2, 2).swapaxes(1, 2).reshape(2 * height, 2 * width)
+    return np.ascontiguousarray(pixels[: shape[0], : shape[1]], np.float32)

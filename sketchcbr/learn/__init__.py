@@ -1,0 +1,1 @@
+"""Fit an artist to pairs of photos and drawings."""

@@ -1,0 +1,69 @@
+"""MediaPipe, and nothing else: face boxes, the face mesh and the person mask."""
+
+import queue
+import warnings
+from collections import defaultdict
+from typing import Any
+
+import cv2
+import numpy as np
+
+warnings.filterwarnings("ignore", message="SymbolDatabase.GetPrototype")  # MediaPipe's use of protobuf 4.
+
+# A graph serves one thread at a time. Lending them out keeps as many as ever ran at once,
+# however many threads a server starts.
+_idle: dict[str, queue.SimpleQueue[Any]] = defaultdict(queue.SimpleQueue)
+
+
+def _build(kind: str) -> Any:
+    from mediapipe.python import solutions  # Slow to import, and not every command needs it.
+
+    if kind == "mesh":
+        return solutions.face_mesh.FaceMesh(True, refine_landmarks=True, min_detection_confidence=0.3)
+    if kind == "mask":
+        return solutions.selfie_segmentation.SelfieSegmentation(model_selection=0)
+    return solutions.face_detection.FaceDetection(0.45, model_selection=int(kind == "far"))
+
+
+def _run(kind: str, rgb: np.ndarray) -> Any:
+    try:
+        graph = _idle[kind].get_nowait()
+    except queue.Empty:
+        graph = _build(kind)
+    found = graph.process(np.ascontiguousarray(rgb))
+    _idle[kind].put(graph)
+    return found
+
+
+def face_boxes(rgb: np.ndarray, kinds: tuple[str, ...] = ("far", "near")) -> np.ndarray:
+    """Return (N, 5) rows of centre x, centre y, side, score and the cosine of the tilt, with repeats.
+
+    The far detector misses close selfies and the near one misses small faces, so both run.
+    """
+    height, width = rgb.shape[:2]
+    shrink = max(1, max(height, width) // 256)
+    size = (max(1, width // shrink), max(1, height // shrink))
+    small = cv2.resize(rgb[: size[1] * shrink, : size[0] * shrink], size, interpolation=cv2.INTER_AREA)
+    rows = []
+    for kind in kinds:
+        for face in _run(kind, small).detections or ():
+            box = face.location_data.relative_bounding_box
+            x, y = box.xmin + box.width / 2, box.ymin + box.height / 2
+            left, right = face.location_data.relative_keypoints[:2]
+            tilt = np.arctan2((right.y - left.y) * height, (right.x - left.x) * width)
+            rows.append((x * width, y * height, box.width * width, face.score[0], np.cos(tilt)))
+    return np.array(rows).reshape(-1, 5)
+
+
+def face_mesh(rgb: np.ndarray) -> np.ndarray | None:
+    """Return the (478, 3) mesh of the face that fills `rgb`, in its pixels, if there is one."""
+    faces = _run("mesh", rgb).multi_face_landmarks
+    if not faces:
+        return None
+    height, width = rgb.shape[:2]
+    return np.array([(p.x, p.y, p.z) for p in faces[0].landmark]) * (width, height, width) - (0.5, 0.5, 0)
+
+
+def person_mask(rgb: np.ndarray) -> np.ndarray:
+    """Return the (H, W) float32 probability that each pixel shows a person."""
+    return np.array(_run("mask", rgb).segmentation_mask)

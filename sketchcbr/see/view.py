@@ -1,0 +1,133 @@
+"""Frame a sitter on a canvas where every face has the same size, and even out the light."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from sketchcbr.geometry import blur, chain, fill, invert, pixel_grid, ramp, remap, resample, transform, zoom
+from sketchcbr.see import detect, landmarks
+
+UNIT = 64  # Canvas pixels between the pupils.
+REACH = np.array([(-4.0, -4.0), (4.0, 4.4)])  # The corners of all that is drawn, in units from the nose.
+DETAIL = zoom((-0.5, -0.5), 2)  # From the canvas to `View.detail`.
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A sitter on the canvas. The canvas is scaled and shifted but never turned, so a tilt is kept."""
+
+    detail: np.ndarray  # (2H, 2W, 3) uint8 RGB, the photo at twice the canvas's resolution
+    mask: np.ndarray  # (H, W) float32, 1 on the person
+    inside: np.ndarray  # (H, W) float32, 1 where there is something to draw, falling to 0 at the edges
+    mesh: np.ndarray  # (478, 2) float64, canvas pixels
+    from_photo: np.ndarray  # (2, 3), photo pixels to canvas pixels
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.mask.shape
+
+    @property
+    def points(self) -> np.ndarray:
+        """The (67, 2) feature points."""
+        return self.mesh[landmarks.POINTS]
+
+    @cached_property
+    def rgb(self) -> np.ndarray:
+        """The (H, W, 3) uint8 photo on the canvas."""
+        return cv2.resize(self.detail, self.shape[::-1], interpolation=cv2.INTER_AREA)
+
+    @cached_property
+    def colour(self) -> np.ndarray:
+        """The photo as `even_out` returns it."""
+        return even_out(self.rgb, self.mesh)
+
+    @cached_property
+    def grey(self) -> np.ndarray:
+        """The (H, W) float32 evened-out photo in [0, 1], with skin near 0.7."""
+        return np.clip(0.7 + 0.35 * self.colour[..., 0], 0, 1)
+
+
+def even_out(rgb: np.ndarray, mesh: np.ndarray) -> np.ndarray:
+    """Return (H, W, 3) float32 log lightness and two log colour ratios, each 0 on the sitter's skin.
+
+    Measuring against the skin removes exposure, white balance and skin tone in one step.
+    """
+    skin = np.median(remap(cv2.blur(rgb, (5, 5)), mesh[None, landmarks.SKIN])[0], axis=0) + 4.0
+    floor = 0.12  # Keeps the noise of deep shadow from growing without bound.
+    table = np.log((np.arange(256)[:, None] + 4 + floor * skin.mean()) / (skin + floor * skin.mean()))
+    mix = np.array([[0.4, 0.5, 0.1], [1.0, -1.0, 0.0], [0.5, 0.5, -1.0]], np.float32)
+    return cv2.transform(cv2.LUT(rgb, table.astype(np.float32)[:, None]), mix)
+
+
+def look(photo: np.ndarray, mesh: np.ndarray, others: np.ndarray, whole: bool) -> View:
+    """Return the view of the head on a square canvas or, if `whole`, of all the photo within reach."""
+    unit, mesh = landmarks.face_unit(mesh), mesh[:, :2]
+    centre, edges = mesh[landmarks.POINTS].mean(0), np.array([(0, 0), photo.shape[1::-1]]) - 0.5
+    reach = centre + unit * REACH
+    seen = reach.clip(*edges)
+    person, to_person = _person(photo, mesh, unit, seen, others)
+    corners = seen if whole else _head_corners(person, invert(to_person), mesh, unit, edges)
+    from_photo = zoom(corners[0], UNIT / unit)
+    width, height = np.ceil((corners[1] - corners[0]) * UNIT / unit - 1e-6).astype(int).clip(32)
+    shape, mesh = (height, width), transform(from_photo, mesh)
+    # The drawing trails off where it stops short of the page: at the limit of reach, or a cropped photo's edge.
+    limits = transform(from_photo, reach if whole else edges)
+    softness = 0.6 * UNIT if whole else 0.12 * UNIT
+    x, y = (
+        ramp(np.minimum(axis - low, high - axis), 0, softness).astype(np.float32)
+        for axis, low, high in zip((np.arange(width), np.arange(height)), *limits, strict=True)
+    )
+    inside = np.outer(y, x) if whole else np.outer(y, x) * _vignette(shape, mesh)
+    mask = resample(person, chain(invert(to_person), from_photo), shape)
+    detail = resample(photo, chain(from_photo, DETAIL), (2 * height, 2 * width))
+    return View(detail, mask, inside, mesh, from_photo)
+
+
+def _person(
+    photo: np.ndarray, mesh: np.ndarray, unit: float, corners: np.ndarray, others: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the sitter's mask between `corners`, and the matrix from the photo to it."""
+    extent = np.maximum(corners[1] - corners[0], 1)
+    to_mask = zoom(corners[0], 256 / extent.max())
+    width, height = np.rint(extent * 256 / extent.max()).astype(int).clip(8)
+    mesh, unit = transform(to_mask, mesh), unit * to_mask[0, 0]
+    crop = resample(photo, to_mask, (height, width))
+    gain = np.clip(130 / (np.mean(remap(crop, mesh[None, landmarks.SKIN])) + 1), 1, 2)  # It loses dim people.
+    mask = detect.person_mask(cv2.convertScaleAbs(crop, alpha=gain))
+    if len(others):  # Each pixel belongs to the nearest face, in face widths.
+        grid = pixel_grid(mask.shape) @ np.array([1, 1j], np.complex64)
+        own = np.abs(grid - np.complex64(mesh.mean(0) @ (1, 1j))) / (2.3 * unit)
+        for other in others:
+            distance = np.abs(grid - np.complex64(transform(to_mask, other[:2]) @ (1, 1j)))
+            mask = mask * ramp(distance / (other[2] * to_mask[0, 0]) - own, -0.1, 0.1)
+    face = fill(mask.shape, mesh[landmarks.OVAL])
+    mask = np.maximum(mask, face).astype(np.float32)
+    parts = cv2.connectedComponents((mask > 0.3).astype(np.uint8))[1]
+    attached = (parts == parts.flat[face.argmax()]).astype(np.uint8)
+    return mask * cv2.dilate(attached, np.ones((7, 7), np.uint8)), to_mask
+
+
+def _head_corners(
+    person: np.ndarray, to_photo: np.ndarray, mesh: np.ndarray, unit: float, edges: np.ndarray
+) -> np.ndarray:
+    """Return the corners of a square that holds the hair or hat, the neck and a margin."""
+    chin = mesh[:, 1].max()
+    head = transform(to_photo, np.argwhere(person[::2, ::2] > 0.5)[:, ::-1] * 2.0)
+    head = np.vstack([head[head[:, 1] < mesh[:, 1].mean()], mesh])
+    (left, top), right = head.min(0) - 0.25 * unit, head[:, 0].max() + 0.25 * unit
+    bottom = max(min(chin + 1.0 * unit, edges[1, 1] + 0.1 * unit), chin + 0.3 * unit)
+    side = min(max(bottom - top, right - left), 7.0 * unit)
+    middle = np.clip((left + right) / 2, *(mesh[:, 0].mean() + np.array([-0.6, 0.6]) * unit))
+    corner = np.array([middle - side / 2, top - max(0, side - (bottom - top)) * 0.3])
+    return np.array([corner, corner + side])
+
+
+def _vignette(shape: tuple[int, ...], mesh: np.ndarray) -> np.ndarray:
+    """Return 1 around the head, falling to 0 along a bowl under the shoulders and at the page's edge."""
+    y, x = (np.linspace(-1, 1, n, dtype=np.float32) for n in shape)
+    chin = np.float32(2 * mesh[:, 1].max() / shape[0] - 1)
+    bowl = y[:, None] + (1 - chin) * 0.55 * x**4
+    margin = np.outer(ramp(np.abs(y), 1, 0.97), ramp(np.abs(x), 1, 0.94))
+    return blur(ramp(bowl, 0.98, 0.98 - 0.6 * (0.98 - min(chin, 0.9))) * margin, 1)
