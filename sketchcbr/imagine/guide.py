@@ -5,7 +5,8 @@ It runs on numpy and BLAS. Training passes PyTorch's operations to the same `tru
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Annotated, Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -13,12 +14,55 @@ import numpy as np
 from sketchcbr.geometry import blur, fill, kernel
 from sketchcbr.see import landmarks
 from sketchcbr.see.view import View
+from sketchcbr.stored import array, require
 
 INPUTS = 6
 WIDTHS = (32, 48, 64, 80, 96)  # Channels at 1/2, 1/4, ... 1/32 of the canvas
 STRIDE = 2 ** len(WIDTHS)
 FEATURES = WIDTHS[0] + WIDTHS[1] + 4 * INPUTS
 OUTPUTS = 6  # Ink for each pixel of a 2×2 block, and the block's stroke direction
+HIDDEN = 32
+
+
+class Imagined(NamedTuple):
+    """The sketch in the artist's mind, on a view's canvas."""
+
+    ink: np.ndarray  # (H, W) float32
+    direction: np.ndarray  # (H, W, 2) float32, as `direction` returns it
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    """A copy of the trunk, and the artist's head: one hidden layer beside a linear path."""
+
+    trunk: dict[str, Annotated[np.ndarray, array("float16", None, None, within=(-300, 300))]]
+    hidden: Annotated[np.ndarray, array("float32", FEATURES + 1, HIDDEN, within=(-300, 300))]
+    output: Annotated[np.ndarray, array("float32", FEATURES + HIDDEN + 1, OUTPUTS, within=(-300, 300))]
+
+    def __post_init__(self) -> None:
+        require({name: w.shape for name, w in self.trunk.items()} == layer_shapes(), "the guide is malformed")
+
+    @cached_property
+    def weights(self) -> dict[str, np.ndarray]:
+        return {name: matrix.astype(np.float32) for name, matrix in self.trunk.items()}
+
+    def features(self, view: View) -> np.ndarray:
+        return features(self.weights, inputs(view.colour, view.mask, view.mesh))
+
+    def imagine(self, view: View, blocks: np.ndarray | None = None) -> Imagined:
+        """Return the sketch that the artist has in mind; `blocks` are the view's features, if at hand."""
+        blocks = self.features(view) if blocks is None else blocks
+        rows = blocks.reshape(-1, FEATURES)
+        hidden = np.maximum(rows @ self.hidden[:-1] + self.hidden[-1], 0)
+        out = rows @ self.output[:FEATURES] + hidden @ self.output[FEATURES:-1] + self.output[-1]
+        out = np.nan_to_num(out).clip(-1, 1).reshape(*blocks.shape[:2], OUTPUTS)
+        ink = unfold(out[..., :4], view.shape).clip(0) * near_person(view.mask)
+        return Imagined(ink, cv2.resize(out[..., 4:], view.shape[::-1]))
+
+
+def near_person(mask: np.ndarray) -> np.ndarray:
+    """Return 1 where ink may be; smudges on the paper beyond are no part of a style."""
+    return np.minimum(4 * blur(mask, 5), 1)
 
 
 class Ops(NamedTuple):

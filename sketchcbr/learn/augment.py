@@ -39,7 +39,7 @@ def example(
     weight = cv2.warpAffine(valid, matrix, (size, size)) * (1 + fill((size, size), mesh[landmarks.OVAL]))
     x = guide.inputs(colour, mask, mesh + rng.normal(0, 0.4, 2))
     lightness = np.clip(0.25 - 0.35 * clean, 0, 1) * mask
-    ink = ink * np.minimum(4 * blur(mask, 5), 1)  # Smudges on the paper are not part of the style.
+    ink = ink * guide.near_person(mask)
     target = np.dstack([ink, guide.direction(ink), lightness, weight])
     return x[margin:-margin, margin:-margin], target[margin:-margin, margin:-margin]
 

@@ -42,12 +42,23 @@ class Pair:
     drawn: np.ndarray  # Q(S), (67, 2)
     field: np.ndarray  # V, (H, W, 2) float32: where in S each pixel of S' lies, less its own place
     covered: np.ndarray  # (H, W) float32, 1 where the scan reaches
-    density: float  # Pixels of the scan to one of the canvas
+    scan: np.ndarray  # (h, w) uint8 ink, as scanned but at most 1.5 times as fine as the canvas
+    to_scan: np.ndarray  # (2, 3), from the canvas
 
     @property
     def neutral(self) -> np.ndarray:
         """S', the drawing without its exaggeration."""
         return remap(self.drawing, pixel_grid(self.view.shape) + self.field)
+
+    def neutral_at(self, matrix: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """Return S' under a (2, 3) matrix, from the scan's nearest pixels so that its grain is kept."""
+        places = transform(self.to_scan, resample(pixel_grid(self.view.shape) + self.field, matrix, shape))
+        return cv2.remap(self.scan, np.float32(places), None, cv2.INTER_NEAREST) * np.float32(1 / 255)
+
+    @property
+    def density(self) -> float:
+        """Pixels of the scan to one of the canvas."""
+        return float(np.hypot(*self.to_scan[:, 0]))
 
     @property
     def valid(self) -> np.ndarray:
@@ -62,12 +73,14 @@ def read_pair(files: PairFiles) -> Pair:
         raise FaceError("No face was found in the drawing; place its points in the Artists tab, or drop it.")
     view = sitter.whole
     to_canvas = chain(_registration(sitter, scan, drawn), view.from_photo)
-    drawing = resample(ink_of(scan), to_canvas, view.shape)
-    covered = resample(np.ones(scan.shape[:2], np.float32), to_canvas, view.shape, 0)
-    drawn = transform(to_canvas, drawn)
+    ink, drawn = cv2.convertScaleAbs(ink_of(scan), alpha=255), transform(to_canvas, drawn)
+    drawing = resample(ink, to_canvas, view.shape) * np.float32(1 / 255)
+    covered = resample(np.ones(ink.shape, np.float32), to_canvas, view.shape, 0)
     field = warp_map(drawn, view.points, view.shape) - pixel_grid(view.shape)
-    density = float(1 / np.hypot(*to_canvas[:, 0]))
-    return Pair(files.name, fingerprint(files.photo), view, drawing, drawn, field, covered, density)
+    shrink = min(1.0, 1.5 * float(np.hypot(*to_canvas[:, 0])))
+    ink = cv2.resize(ink, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+    to_scan = chain(invert(to_canvas), zoom((-0.5, -0.5), shrink))
+    return Pair(files.name, fingerprint(files.photo), view, drawing, drawn, field, covered, ink, to_scan)
 
 
 def find_points(files: PairFiles) -> tuple[Sitter, np.ndarray, np.ndarray | None]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from sketchcbr.geometry import blur, chain, fill, invert, pixel_grid, ramp, remap, resample, transform, zoom
 from sketchcbr.see import detect, landmarks
+from sketchcbr.see.texture import Texture, texture
 
 UNIT = 64  # Canvas pixels between the pupils.
 REACH = np.array([(-4.0, -4.0), (4.0, 4.4)])  # The corners of all that is drawn, in units from the nose.
@@ -42,6 +43,10 @@ class View:
     def colour(self) -> np.ndarray:
         """The photo as `even_out` returns it."""
         return even_out(self.rgb, self.mesh)
+
+    @cached_property
+    def texture(self) -> Texture:
+        return texture(self.detail, self.mask)
 
     @cached_property
     def grey(self) -> np.ndarray:

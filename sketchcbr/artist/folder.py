@@ -1,0 +1,126 @@
+"""An artist on disk: `artist.json` and one file of plain arrays. Nothing in it is trusted."""
+
+import hashlib
+import io
+import json
+import re
+import zipfile
+import zlib
+from dataclasses import fields, is_dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from sketchcbr.artist.model import Artist
+from sketchcbr.errors import ArtistError
+from sketchcbr.files import writing
+
+FORMAT = 1
+CARD = "artist.json"
+MAX_CARD_BYTES = 1_000_000
+MAX_ARRAY_BYTES = 200_000_000
+
+
+def save_artist(artist: Artist, folder: Path) -> None:
+    """Write an artist. The card goes last and names its arrays, so an interrupted save changes nothing."""
+    check_writable(folder)
+    arrays: dict[str, Any] = {}
+    tree = _flatten(artist, "artist", arrays)
+    packed = io.BytesIO()
+    np.savez_compressed(packed, **arrays)
+    checksum = hashlib.sha256(packed.getvalue()).hexdigest()
+    with writing(folder / arrays_name(checksum)) as draft:
+        draft.write_bytes(packed.getvalue())
+    with writing(folder / CARD) as draft:
+        draft.write_text(json.dumps({"format": FORMAT, "sha256": checksum, "artist": tree}, indent=1) + "\n")
+    for stale in folder.glob(arrays_name("?" * 16)):
+        if stale.name != arrays_name(checksum):
+            stale.unlink()
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse, before any long work, a place where an artist cannot be saved."""
+    if folder.is_file():
+        raise ArtistError(f"{folder.name} is a file; name a folder for the artist.")
+
+
+def arrays_name(checksum: str) -> str:
+    return f"arrays-{checksum[:16]}.npz"
+
+
+def read_card(path: Path) -> dict:
+    """Return the card, once its format and checksum are known to be usable."""
+    try:
+        with path.open("rb") as file:
+            card = json.loads(file.read(MAX_CARD_BYTES))
+        if card["format"] > FORMAT:
+            raise ArtistError("This artist was saved by a newer sketchcbr; upgrade sketchcbr to use it.")
+        if card["format"] != FORMAT or not re.fullmatch("[0-9a-f]{64}", card["sha256"]):
+            raise ValueError
+    except (OSError, ValueError, TypeError, KeyError, RecursionError) as error:
+        raise _damaged(f"{CARD} is no artist's card") from error
+    return card
+
+
+def read_artist(folder: Path) -> Artist:
+    """Return the artist in a folder, with every type, shape, size and index checked."""
+    card = read_card(folder / CARD)
+    path = folder / arrays_name(card["sha256"])
+    if not path.is_file() or path.stat().st_size > MAX_ARRAY_BYTES:
+        raise _damaged("its arrays are missing or too large")
+    packed = path.read_bytes()
+    if hashlib.sha256(packed).hexdigest() != card["sha256"]:
+        raise _damaged("its arrays do not match their checksum")
+    try:
+        with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+            if (
+                sum(entry.file_size for entry in archive.infolist()) > MAX_ARRAY_BYTES
+                or len(archive.infolist()) > 1000
+            ):
+                raise _damaged("its arrays are too large")
+        arrays = dict(np.load(io.BytesIO(packed), allow_pickle=False))
+        return _adapter().validate_python(card.get("artist"), context=arrays)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise _damaged(
+            problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "value_error"
+            else "its card holds a wrong value"
+        ) from error
+    except (
+        ValueError,
+        TypeError,
+        EOFError,
+        MemoryError,
+        RuntimeError,
+        OSError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        raise _damaged("its arrays cannot be read") from error
+
+
+@cache
+def _adapter() -> TypeAdapter[Artist]:
+    return TypeAdapter(Artist)
+
+
+def _damaged(cause: str) -> ArtistError:
+    return ArtistError(f"This artist is damaged ({cause}); download or train it again.")
+
+
+def _flatten(value: Any, name: str, arrays: dict[str, Any]) -> Any:
+    """Return `value` as JSON, with each array moved to `arrays` and replaced by its name there."""
+    if isinstance(value, np.ndarray):
+        arrays[name] = value
+        return name
+    if is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, dict):
+        return {key: _flatten(item, f"{name}.{key}", arrays) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [_flatten(item, f"{name}.{n}", arrays) for n, item in enumerate(value)]
+    return value

@@ -1,0 +1,65 @@
+"""Everything that is known of one artist."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from sketchcbr.draw.lines import LinePrior
+from sketchcbr.draw.strokes import Hand
+from sketchcbr.imagine.guide import Guide
+from sketchcbr.recall.cases import MAX_CASES, Cases
+from sketchcbr.recall.retrieve import Models, row_length
+from sketchcbr.see.landmarks import REGIONS
+from sketchcbr.stored import array, require
+
+Text = Annotated[str, Field(max_length=1000)]
+
+
+@dataclass(frozen=True)
+class Card:
+    """What an artist says of itself. It may come from a stranger, so its text is never markup."""
+
+    name: Annotated[str, Field(min_length=1, max_length=80)]
+    description: Text = ""
+    credit: Text = ""
+    terms: Text = ""
+    fingerprints: Annotated[  # Of the training photos
+        tuple[Annotated[str, Field(pattern="^[0-9a-f]{64}$")], ...], Field(max_length=MAX_CASES)
+    ] = ()
+    scores: Annotated[dict[Text, float], Field(max_length=10)] | None = None  # On held-out pairs
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Artist:
+    """One hand, as each stage needs it."""
+
+    card: Card
+    guide: Guide
+    cases: Cases
+    published: tuple[Models, ...]  # For each region, from the features of Jin et al.
+    guided: tuple[Models, ...]  # Likewise, also from agreement with the imagined sketch
+    mix: Annotated[
+        np.ndarray, array("float64", len(REGIONS), within=(0, 1))
+    ]  # The cases' share beside the guide
+    trust: Annotated[float, Field(ge=0, le=1)]  # In Eq. 7, against the mean exaggeration
+    lines: LinePrior
+    hand: Hand
+
+    def __post_init__(self) -> None:
+        for guided, models in enumerate((self.published, self.guided)):
+            require(len(models) == len(REGIONS), "a region has no models")
+            for region, own in zip(self.cases.face.regions, models, strict=True):
+                highest = max(own.gain.columns.max(), own.weight.columns.max())
+                require(
+                    highest < row_length(region, bool(guided)),
+                    "a regressor reads a feature that does not exist",
+                )
+
+    @property
+    def name(self) -> str:
+        return self.card.name
+
+    def __repr__(self) -> str:
+        return f"<Artist {self.name!r}: {len(self.cases.photos)} {'merged' if self.cases.merged else 'full'} cases>"

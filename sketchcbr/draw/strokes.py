@@ -1,0 +1,101 @@
+"""The one form of a drawing: pencil strokes, over a layer of tone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from sketchcbr.geometry import kernel, transform
+
+
+@dataclass(frozen=True)
+class Hand:
+    """How an artist uses the pencil, fitted to their drawings. Lengths are in canvas pixels."""
+
+    line_width: Annotated[float, Field(ge=0.5, le=3)] = 1.2
+    line_pressure: Annotated[float, Field(ge=0.5, le=4)] = 1.6
+    line_threshold: Annotated[float, Field(ge=0.01, le=1)] = 0.12  # Fainter lines are left out.
+    hatch_width: Annotated[float, Field(ge=0.4, le=3)] = 1.0
+    hatch_pressure: Annotated[float, Field(ge=0.15, le=2)] = 0.8
+    length: Annotated[float, Field(ge=10, le=120)] = 40.0
+    spacing: Annotated[float, Field(ge=1, le=6)] = 2.0  # The scale at which hatching is even
+    darkness: Annotated[float, Field(ge=0.5, le=2)] = 1.0
+    highlights: Annotated[float, Field(ge=0.004, le=0.2)] = 0.03  # Lighter tone is left as paper.
+    smudge: Annotated[float, Field(ge=0.1, le=0.95)] = 0.3  # The share of tone that shows no strokes
+    grain: Annotated[float, Field(ge=0.1, le=0.6)] = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Strokes:
+    """Strokes in the order that they are drawn."""
+
+    points: np.ndarray  # (P, 4) float32: x, y, width and pressure (0 to 1)
+    ends: np.ndarray  # (S,) int64: where in `points` each stroke stops
+
+    @staticmethod
+    def of(paths: Sequence[np.ndarray]) -> "Strokes":
+        points = np.concatenate([np.empty((0, 4)), *paths], dtype=np.float32)
+        return Strokes(points, np.cumsum([len(path) for path in paths], dtype=np.int64))
+
+    @staticmethod
+    def join(*parts: "Strokes") -> "Strokes":
+        starts = np.cumsum([0] + [len(part.points) for part in parts])
+        ends = [part.ends + start for part, start in zip(parts, starts[:-1], strict=True)]
+        return Strokes(np.concatenate([part.points for part in parts]), np.concatenate(ends))
+
+    def paths(self) -> list[np.ndarray]:
+        return np.split(self.points, self.ends)[:-1]
+
+    def at(self, positions: np.ndarray, scale: float = 1) -> "Strokes":
+        """Return the strokes with their points at other positions, and `scale` times as wide."""
+        points = self.points * np.float32([1, 1, scale, 1])
+        points[:, :2] = positions
+        return replace(self, points=points)
+
+    def moved(self, matrix: np.ndarray) -> "Strokes":
+        return self.at(transform(matrix, self.points[:, :2]), float(np.hypot(*matrix[:, 0])))
+
+
+NO_STROKES = Strokes.of([])
+
+
+@kernel
+def read(image: np.ndarray, x: float, y: float) -> float:
+    """Return an (H, W) image's value between its pixels, and 0 outside it."""
+    if not (0 <= x < image.shape[1] - 1 and 0 <= y < image.shape[0] - 1):
+        return 0.0
+    column, row = int(x), int(y)
+    u, v = x - column, y - row
+    top = image[row, column] + u * (image[row, column + 1] - image[row, column])
+    return top + v * (
+        image[row + 1, column] + u * (image[row + 1, column + 1] - image[row + 1, column]) - top
+    )
+
+
+@kernel
+def heading(field: np.ndarray, x: float, y: float, dx: float, dy: float) -> tuple[float, float]:
+    """Return the unit vector along a (2, H, W) field of doubled angles that is nearer to (dx, dy)."""
+    cosine, sine = read(field[0], x, y) + 1e-9, read(field[1], x, y)
+    cosine /= np.sqrt(cosine * cosine + sine * sine) + 1e-12
+    u, v = np.sqrt(max(0.5 + 0.5 * cosine, 0)), np.copysign(np.sqrt(max(0.5 - 0.5 * cosine, 0)), sine)
+    return (u, v) if u * dx + v * dy >= 0 else (-u, -v)
+
+
+@kernel
+def smooth(values: np.ndarray, rounds: int) -> None:
+    """Smooth a sequence in place, keeping its ends."""
+    for _ in range(rounds):
+        before = values[0]
+        for n in range(1, len(values) - 1):
+            before, values[n] = values[n], 0.25 * (before + values[n + 1]) + 0.5 * values[n]
+
+
+@kernel
+def taper(path: np.ndarray, reach: float) -> None:
+    """Land and lift the pencil over `reach` points at the ends of an (n, 4) path."""
+    for n in range(len(path)):
+        share = min(1.0, (n + 0.35) / reach, (len(path) - n - 0.8) / (1.5 * reach)) ** 0.5
+        path[n, 2] *= 0.25 + 0.75 * share
+        path[n, 3] *= 0.55 + 0.45 * share

@@ -1,0 +1,80 @@
+"""Teach one region which case to recall and how much of it to blend (Jin et al., §5.1 and §6)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sketchcbr.geometry import kernel
+from sketchcbr.learn.library import Examples, fold_of, means, outside
+from sketchcbr.learn.selection import select
+from sketchcbr.recall.cases import Region, RegionCases, region_cases
+from sketchcbr.recall.features import nmi
+from sketchcbr.recall.retrieve import Face, Models, recall_region, row_length, shares
+
+WEIGHTS = np.float32([0.1, 0.2, 0.3, 0.45, 0.6, 0.8])  # The grid on which Eq. 3 is solved
+MAX_SAMPLES = 1200
+
+
+class Taught(NamedTuple):
+    published: Models
+    guided: Models
+    mix: float
+
+
+@kernel
+def best_blends(
+    current: np.ndarray, candidates: np.ndarray, truth: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Eq. 3: return each candidate's highest fitness θ, and the weight ω that gives it."""
+    best = np.zeros((2, len(candidates)))
+    for n in range(len(candidates)):
+        for weight in weights:
+            fitness = nmi(current + weight * (candidates[n] - current), truth)
+            if fitness > best[0, n]:
+                best[0, n], best[1, n] = fitness, weight
+    return best
+
+
+def teach_region(
+    examples: Examples, imagined: dict[int, np.ndarray], region: Region, groups: Sequence[np.ndarray]
+) -> Taught:
+    """Fit a region's models on the sitters that have an `imagined` sketch, each against the other folds' cases."""
+    folds, trials = fold_of(len(examples.photos)), []
+    for fold in np.unique(folds[list(imagined)]):
+        cases = region_cases(region, *means(examples, outside(groups, np.flatnonzero(folds == fold)))[:3])
+        for n in (n for n in imagined if folds[n] == fold):
+            face = Face(examples.photos[n] * np.float32(1 / 255), examples.shapes[n], imagined[n])
+            trials.append((face, cases, region.pixels(examples.sketches[n]) * np.float32(1 / 255)))
+    samples = [_samples(face, region, cases, truth) for face, cases, truth in trials]
+    sitters = np.repeat(np.arange(len(samples)), [len(table) for _, table in samples])
+    kept = np.random.default_rng(0).permutation(len(sitters))[:MAX_SAMPLES]
+    table, merged = np.vstack([table for _, table in samples])[kept], len(groups[0]) > 1
+    first = float(np.clip(np.mean([fitness for fitness, _ in samples]), 0, 1))
+    published, guided = (
+        Models(first, *(select(rows, table[:, column], sitters[kept], merged) for column in (-2, -1)))
+        for rows in (table[:, : row_length(region, guided=False)], table[:, :-2])
+    )
+    along = square = 1e-9  # Least squares for the blend's share beside the guide
+    for face, cases, truth in trials:
+        left, in_mind = (
+            shares(recall_region(face, region, cases, guided, first)),
+            region.pixels(face.imagined),
+        )
+        change = np.float32(list(left.values())) @ cases.inks[list(left)] - in_mind
+        along, square = along + change @ (truth - in_mind), square + change @ change
+    return Taught(published, guided, float(np.clip(along / square, 0, 1)))
+
+
+def _samples(face: Face, region: Region, cases: RegionCases, truth: np.ndarray) -> tuple[float, np.ndarray]:
+    """Sketch a region knowing the artist's own. Return the first fitness, and rows of features, gain and weight."""
+    tables = [np.empty((0, row_length(region, guided=True) + 2), np.float32)]
+
+    def oracle(rows: np.ndarray, numbers: np.ndarray, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        fitness, weights = best_blends(ink, cases.inks[numbers], truth, WEIGHTS)
+        gains = (fitness / max(nmi(ink, truth), 1e-3) - 1).clip(-0.5, 0.5)
+        tables.append(np.column_stack([rows, gains, weights]).astype(np.float32))
+        return gains, weights
+
+    first = recall_region(face, region, cases, oracle, 0)[0].case
+    return nmi(cases.inks[first], truth), np.vstack(tables)

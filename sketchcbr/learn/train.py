@@ -1,0 +1,147 @@
+"""Fit a whole artist, stage by stage."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from sketchcbr import methods
+from sketchcbr.artist.model import Artist, Card
+from sketchcbr.draw.lines import broad_prior
+from sketchcbr.draw.portrait import plan
+from sketchcbr.draw.strokes import Hand
+from sketchcbr.errors import SketchError, TrainingError
+from sketchcbr.imagine.guide import Guide
+from sketchcbr.learn import hand, head, library
+from sketchcbr.learn.pairs import Pair, PairFiles, read_corrections, read_pair, same_photo
+from sketchcbr.learn.prior import fit_prior
+from sketchcbr.learn.retrieval import teach_region
+from sketchcbr.recall.cases import MAX_CASES
+from sketchcbr.recall.retrieve import face_of
+
+MIN_PAIRS = 8
+# Later pairs add little to these parts, so their cost stays bounded.
+FOR_FIRST_HEAD, FOR_RETRIEVAL, FOR_LINES, FOR_HAND = 16, 100, 120, 16
+HEAD_SAMPLES = 400_000
+
+# It is told the stage, and how many of how many parts are done. Raising an exception in it cancels.
+Progress = Callable[[str, int, int], None]
+
+
+def quiet(stage: str, done: int, total: int) -> None:
+    """A `Progress` that shows nothing."""
+
+
+def each(
+    stage: str, work: Callable[..., Any], items: Sequence[Any], progress: Progress, prefer: str = "threads"
+) -> list[Any]:
+    """Do `work` on each item in parallel, on whichever joblib backend is active."""
+    with threadpool_limits(1):
+        return _watch(
+            stage,
+            Parallel(-1, prefer=prefer, return_as="generator")(map(delayed(work), items)),
+            len(items),
+            progress,
+        )
+
+
+def _watch(stage: str, results: Iterable[Any], total: int, progress: Progress) -> list[Any]:
+    done: list[Any] = []
+    progress(stage, 0, total)
+    for result in results:
+        done.append(result)
+        progress(stage, len(done), total)
+    return done
+
+
+def read_pairs(files: Sequence[PairFiles], progress: Progress = quiet) -> tuple[list[Pair], dict[str, str]]:
+    """Return the usable pairs, and by name why each other one was left out."""
+    if len(files) > MAX_CASES:
+        raise TrainingError(f"There are {len(files)} pairs; use at most {MAX_CASES}.")
+    pairs: list[Pair] = []
+    left_out = {}
+    for file, pair in zip(files, each("Reading pairs", _read, files, progress), strict=True):
+        if isinstance(pair, str):
+            left_out[file.name] = pair
+        elif twin := next(
+            (other for other in pairs if same_photo(other.fingerprint, pair.fingerprint)), None
+        ):
+            left_out[file.name] = f"It has the same photo as {twin.name}."
+        else:
+            pairs.append(pair)
+    return pairs, left_out
+
+
+def _read(files: PairFiles) -> Pair | str:
+    try:
+        return "It was dropped in the review." if read_corrections(files).get("drop") else read_pair(files)
+    except SketchError as error:
+        return str(error)
+
+
+def check_enough(count: int, merge: int) -> None:
+    if merge and merge < library.MIN_GROUP:
+        raise TrainingError(
+            f"Merge at least {library.MIN_GROUP} pairs into each case, so that no sitter shows."
+        )
+    if count < max(MIN_PAIRS, merge):
+        raise TrainingError(
+            f"There are {count} usable pairs, but training needs at least {max(MIN_PAIRS, merge)}; add more."
+        )
+
+
+def fit_guide(pairs: Sequence[Pair], progress: Progress = quiet) -> tuple[Guide, list[Pair]]:
+    """Return the artist's guide, and the pairs tightened onto a first fit of it."""
+    guide, count = head.blank_guide(), min(3000, HEAD_SAMPLES // len(pairs))
+    first = each(
+        "Looking at the drawings",
+        lambda pair: head.sample_pair(pair, guide, 3000)[1],
+        pairs[:FOR_FIRST_HEAD],
+        progress,
+    )
+    guide = head.fit_head(guide, first, epochs=0)
+    fields, samples = zip(
+        *each("Aligning the drawings", lambda pair: head.sample_pair(pair, guide, count), pairs, progress),
+        strict=True,
+    )
+    return head.fit_head(guide, samples, epochs=8), [
+        replace(pair, field=field) for pair, field in zip(pairs, fields, strict=True)
+    ]
+
+
+def train(pairs: Sequence[Pair], card: Card, merge: int = 0, progress: Progress = quiet) -> Artist:
+    """Return the artist of these pairs: full or, with `merge`, of means over at least that many."""
+    check_enough(len(pairs), merge)
+    guide, pairs = fit_guide([pairs[n] for n in np.random.default_rng(0).permutation(len(pairs))], progress)
+    face = library.mean_face([pair.view.points for pair in pairs])
+    examples = library.examples_of(pairs, face)
+    groups = [library.group(examples, region, merge) for region in face.regions]
+
+    def imagine(pair: Pair) -> np.ndarray | None:
+        return face_of(pair.view, face, guide.imagine(pair.view).ink).imagined
+
+    imagined = dict(enumerate(each("Imagining", imagine, pairs[:FOR_RETRIEVAL], progress)))
+    jobs = list(zip(face.regions, groups, strict=True))
+    taught = each(
+        "Learning to recall", lambda job: teach_region(examples, imagined, *job), jobs, progress, "processes"
+    )
+    published, guided, mix = zip(*taught, strict=True)
+    card = replace(card, fingerprints=tuple(sorted(pair.fingerprint for pair in pairs)))
+    cases, trust = library.build_cases(examples, face, groups), library.fit_trust(examples, face, groups)
+    artist = Artist(card, guide, cases, published, guided, np.array(mix), trust, broad_prior(), Hand())
+
+    few = pairs[:FOR_HAND]  # A full artist would recall these very pairs, so the guide alone stands in.
+    expected = each(
+        "Learning the lines",
+        lambda pair: methods.expect(pair.view, artist, () if merge else ["cases"])[1],
+        few,
+        progress,
+    )
+    lines = fit_prior(pairs[:FOR_LINES], [sketch.ink for sketch in expected])
+    plans = [plan(pair.view, sketch, lines) for pair, sketch in zip(few, expected, strict=True)]
+    with threadpool_limits(1):
+        hands = _watch("Learning the pencil", hand.fit_hand(few, plans), hand.ROUNDS, progress)
+    return replace(artist, lines=lines, hand=hands[-1])

@@ -1,0 +1,139 @@
+"""The methods, each as the states that one sitter's canvas goes through before exaggeration."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from sketchcbr.artist.model import Artist
+from sketchcbr.draw.contours import line_drawing
+from sketchcbr.draw.lines import fit_lines
+from sketchcbr.draw.portrait import draw, plan
+from sketchcbr.draw.strokes import NO_STROKES, Strokes
+from sketchcbr.draw.trace import split
+from sketchcbr.imagine.guide import Imagined
+from sketchcbr.recall.retrieve import MAX_ITERATIONS, Choice, compose, face_of, recall, shares
+from sketchcbr.recall.sampling import Sampling, expected_sketch, sharpen
+from sketchcbr.see.view import View
+
+
+class State(NamedTuple):
+    title: str
+    text: str
+    tone: Callable[[], np.ndarray]  # Most states are never looked at.
+    strokes: Strokes = NO_STROKES
+    choices: Sequence[Sequence[Choice]] = ()
+
+
+def case_based(view: View, artist: Artist, limit: int = MAX_ITERATIONS) -> Iterator[State]:
+    """Jin, Xu and Geng, §7.1; with a `limit` of 1, their single-case comparison."""
+    cases = artist.cases
+    choices = recall(face_of(view, cases.face), cases, artist.published, limit)
+    paste = partial(cases.face.paste, points=view.points, shape=view.shape)
+    yield from _iterations(choices, lambda so_far: paste(compose(cases, so_far)))
+    if limit > 1:
+        sharp = paste(
+            sharpen(compose(cases, choices), cases.sketches[_most_used(choices, len(cases.sketches), 32)])
+        )
+        yield State("Sharpen", _SHARPEN, lambda: sharp, choices=choices)
+
+
+def line_based(view: View, artist: Artist, sampling: Sampling) -> Iterator[State]:
+    """Chen et al., §2.3."""
+    cases = artist.cases
+    expected = expected_sketch(face_of(view, cases.face).photo, cases.photos, cases.sketches, sampling)
+    expected = cases.face.paste(expected, view.points, view.shape)
+    text = "Each pixel takes the average ink of the examples whose photos look most like this one around it."
+    yield State("Sample", text, lambda: expected)
+    strokes = line_drawing(
+        view, expected, fit_lines(split(expected)[1], view.mesh, artist.lines), artist.lines, artist.hand
+    )
+    text = "The artist's usual lines are bent to fit that picture, or left out. Hair and ears are outlined."
+    yield State("Fit the lines", text, partial(np.zeros_like, expected), strokes)
+
+
+def portrait(view: View, artist: Artist, without: Collection[str] = ()) -> Iterator[State]:
+    """The whole pipeline. Ablations run it `without` the "guide", "cases", "sharpening" or "lines"."""
+    states, expected = expect(view, artist, without)
+    yield from states
+    features, outlines, hatching, tone = draw(
+        plan(view, expected, None if "lines" in without else artist.lines), artist.hand
+    )
+    blank = partial(np.zeros_like, tone)
+    yield State(
+        "Draw the features",
+        "The artist's usual lines are fitted to the eyes, nose, mouth and jaw.",
+        blank,
+        features,
+    )
+    strokes = Strokes.join(features, outlines)
+    yield State(
+        "Trace the rest",
+        "Other lines are followed where they lead: ears, glasses, wrinkles, collars.",
+        blank,
+        strokes,
+    )
+    strokes = Strokes.join(strokes, hatching)
+    yield State(
+        "Hair and shade", "Strokes run the way the hair grows, until they are dark enough.", blank, strokes
+    )
+    yield State(
+        "Rub in tone",
+        "Soft pencil fills in what the artist would not show as strokes.",
+        lambda: tone,
+        strokes,
+    )
+
+
+def expect(view: View, artist: Artist, without: Collection[str] = ()) -> tuple[list[State], Imagined]:
+    """Return the states of imagining, recalling and sharpening, and the sketch that they lead to expect."""
+    cases, guided = artist.cases, "guide" not in without
+    imagined = artist.guide.imagine(view)
+    if not guided:
+        imagined = Imagined(np.zeros_like(imagined.ink), np.zeros_like(imagined.direction))
+    text = "A small network pictures the drawing that this artist would have in mind."
+    states = [State("Imagine", text, lambda: imagined.ink)]
+    if "cases" in without:
+        return states, imagined
+    face = face_of(view, cases.face, imagined.ink if guided else None)
+    choices = recall(face, cases, artist.guided if guided else artist.published)
+    in_mind = face.imagined if face.imagined is not None else np.zeros_like(face.photo)
+    share = cases.face.spread(artist.mix) if guided else 1
+
+    def mixed(so_far: Sequence[Sequence[Choice]]) -> np.ndarray:
+        return in_mind + share * (compose(cases, so_far) - in_mind)
+
+    def pasted(
+        ink: np.ndarray,
+    ) -> np.ndarray:  # Only the change is warped, so the guide's detail stays crisp.
+        return (imagined.ink + cases.face.paste(ink - in_mind, view.points, view.shape)).clip(0, 1)
+
+    states += _iterations(choices, lambda so_far: pasted(mixed(so_far)))
+    if "sharpening" in without:
+        return states, imagined._replace(ink=states[-1].tone())
+    examples = cases.sketches[_most_used(choices, len(cases.sketches), 8)]
+    sharp = pasted(sharpen(mixed(choices), examples, levels=2, search=3))
+    return [*states, State("Sharpen", _SHARPEN, lambda: sharp, choices=choices)], imagined._replace(ink=sharp)
+
+
+_SHARPEN = "Blending blurs. The artist's own drawings show how crisp each patch should be."
+
+
+def _iterations(
+    choices: list[list[Choice]], tone: Callable[[list[list[Choice]]], np.ndarray]
+) -> Iterator[State]:
+    for count in range(1, max(map(len, choices)) + 1):
+        so_far, busy = [own[:count] for own in choices], sum(len(own) >= count for own in choices)
+        text = f"{busy} of the nine parts of the face blend in one more drawing. A part stops when that would gain under 1%."
+        first = "For each of nine parts of the face, the artist recalls how they drew the most similar one."
+        yield State(
+            f"Recall, round {count}", text if count > 1 else first, partial(tone, so_far), choices=so_far
+        )
+
+
+def _most_used(choices: list[list[Choice]], total: int, count: int) -> np.ndarray:
+    use = np.zeros(total)
+    for own in choices:
+        use[list(shares(own))] += list(shares(own).values())
+    return np.argsort(-use, kind="stable")[:count]

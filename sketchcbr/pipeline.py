@@ -1,0 +1,131 @@
+"""From a photo to a `Result`: the one entry point of library, command, page and API."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from sketchcbr import methods
+from sketchcbr.artist.catalogue import DEFAULT_ARTIST, load_artist
+from sketchcbr.artist.model import Artist
+from sketchcbr.draw.exaggerate import displace, exaggerate
+from sketchcbr.errors import SketchError
+from sketchcbr.geometry import chain, invert, resample, transform, zoom
+from sketchcbr.methods import State
+from sketchcbr.recall.sampling import Sampling
+from sketchcbr.render.page import Figure, Page
+from sketchcbr.result import Result, Step
+from sketchcbr.see.photo import Source
+from sketchcbr.see.sitter import Sitter, find_sitters
+from sketchcbr.see.view import View
+
+METHODS = ("portrait", "cbr", "lines", "single-case", "filter")
+FRAMES = ("head", "photo")
+SIZES = range(64, 4097)
+MAX_EXAGGERATION = 4
+
+
+def sketch(
+    photo: Source | Sitter | Sequence[Sitter],
+    artist: Artist | str | os.PathLike[str] = DEFAULT_ARTIST,
+    *,
+    method: str = "portrait",
+    size: int = 1024,
+    exaggeration: float = 1.0,
+    frame: str = "head",
+    sampling: Sampling = Sampling(),  # noqa: B008 - It is frozen.
+) -> Result:
+    """Draw the largest face in a photo, one sitter, or several sitters of one photo in its own frame.
+
+    `size` is the long side in pixels. `exaggeration` is 1 for the artist's own and 0 for none.
+    `sampling` adjusts the "lines" method. The same input gives the same sketch.
+    """
+    check_options(method, size, exaggeration, frame)
+    artist = load_artist(artist)
+    if isinstance(photo, list | tuple):
+        sitters = list(photo)
+        if not sitters or not all(isinstance(s, Sitter) and s.photo is sitters[0].photo for s in sitters):
+            raise SketchError("To draw several people, pass sitters that find_sitters found in one photo.")
+    else:
+        sitters = [photo] if isinstance(photo, Sitter) else find_sitters(photo, limit=1)  # type: ignore[arg-type]
+    stages: dict[str, Callable[[View, Artist], Iterable[State]]] = {
+        "portrait": methods.portrait,
+        "cbr": methods.case_based,
+        "single-case": partial(methods.case_based, limit=1),
+        "lines": partial(methods.line_based, sampling=sampling),
+    }
+    return run(sitters, artist, method, stages.get(method), size, exaggeration, frame)
+
+
+def check_options(method: str, size: int, exaggeration: float, frame: str) -> None:
+    if method not in METHODS:
+        raise SketchError(f"There is no method {method!r}; use one of {', '.join(METHODS)}.")
+    if frame not in FRAMES:
+        raise SketchError(f"There is no frame {frame!r}; use {' or '.join(FRAMES)}.")
+    if size not in SIZES:
+        raise SketchError(f"Choose a size from {SIZES[0]} to {SIZES[-1]} pixels.")
+    if not 0 <= exaggeration <= MAX_EXAGGERATION:
+        raise SketchError(f"Choose an exaggeration from 0 to {MAX_EXAGGERATION}.")
+
+
+def run(
+    sitters: Sequence[Sitter], artist: Artist, name: str, method: Callable[[View, Artist], Iterable[State]] | None,
+    size: int, exaggeration: float, frame: str,
+) -> Result:  # fmt: skip
+    """Run a method's states, or with none the filter, and put them on a page."""
+    rgb, whole = sitters[0].photo, frame == "photo" or len(sitters) > 1
+    views = [sitter.whole if whole else sitter.head for sitter in sitters]
+    extent = rgb.shape[:2] if whole else views[0].shape
+    to_page = chain(np.eye(2, 3) if whole else views[0].from_photo, zoom((-0.5, -0.5), size / max(extent)))
+    height, width = (max(1, round(side * size / max(extent))) for side in extent)
+    placings = [chain(invert(view.from_photo), to_page) for view in views]
+    photo = Step(
+        "Photo",
+        "The photo, in the sketch's frame.",
+        lambda: Image.fromarray(resample(rgb, to_page, (height, width), 255)),
+    )
+    if method is None:
+        image = Image.fromarray(
+            cv2.pencilSketch(np.asarray(photo.image), sigma_s=60, sigma_r=0.07, shade_factor=0.05)[0]
+        )
+        return Result(
+            image,
+            [photo, Step("Filter", "OpenCV's pencil filter. It knows nothing of the artist.", lambda: image)],
+            name,
+            None,
+        )
+
+    def picture(state: State) -> Image.Image:  # Of the first sitter
+        figure = Figure(state.strokes, state.tone(), placings[0])
+        return Page((width, height), [figure], artist.hand.grain * bool(len(state.strokes.ends))).image()
+
+    def marked() -> Image.Image:
+        pixels = np.array(photo.image)
+        for point in transform(placings[0], views[0].points):
+            cv2.circle(
+                pixels,
+                np.int32(point * 16),
+                int(16 * max(1, placings[0][0, 0] * 1.3)),
+                (255, 210, 0),
+                -1,
+                cv2.LINE_AA,
+                4,
+            )
+        return Image.fromarray(pixels)
+
+    states, figures = [list(method(view, artist)) for view in views], []
+    for view, own, placing in zip(views, states, placings, strict=True):
+        drawn = exaggerate(view.points, artist.cases, artist.trust, exaggeration)
+        figures.append(Figure(*displace(own[-1].strokes, own[-1].tone(), view.points, drawn), placing))
+    stroked = name in ("portrait", "lines")
+    page = Page((width, height), figures, artist.hand.grain * stroked)
+    image = page.image()
+    steps = [photo, Step("See", "67 points are found on the face. They divide it into nine parts.", marked)]
+    steps += [Step(state.title, state.text, partial(picture, state), state.choices) for state in states[0]]
+    steps.append(
+        Step("Exaggerate", "The features shift the way this artist tends to shift them.", lambda: image)
+    )
+    return Result(image, steps, name, page if stroked else None)

@@ -1,0 +1,80 @@
+"""What describes a region of a photo or sketch (Jin et al., §4.2), and how alike two are."""
+
+import numpy as np
+
+from sketchcbr.geometry import kernel
+
+BINS = 32
+BLOCKS = (0, 64, 64 + BINS, 64 + 2 * BINS)  # Where SURF, grey, direction and shape context start
+
+
+def describe(image: np.ndarray, inside: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return τ: SURF-64, grey and gradient-direction histograms, and 8 shape contexts a point.
+
+    `image` is an (h, w) float32 crop in [0, 1], `inside` the region's pixels in it, `points` (k, 2).
+    """
+    return np.concatenate([_appearance(image, inside), _shape_context(points.astype(np.float64))])
+
+
+@kernel
+def _appearance(image: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    height, width = image.shape
+    surf, grey, turn = np.zeros((4, 4, 4), np.float32), np.zeros(BINS, np.float32), np.zeros(BINS, np.float32)
+    for y in range(1, height - 1):
+        for x in range(1 + y % 2, width - 1, 2):  # Half the pixels, as on a chessboard, tell as much.
+            if not inside[y, x]:
+                continue
+            # Haar responses over a 2×2 box, summed in 4×4 cells. The face is upright, and so is SURF.
+            a, b, c, d = image[y, x], image[y, x + 1], image[y + 1, x], image[y + 1, x + 1]
+            dx, dy, row, column = b + d - a - c, c + d - a - b, 4 * y // height, 4 * x // width
+            for n, response in enumerate((dx, dy, abs(dx), abs(dy))):
+                surf[row, column, n] += response
+            grey[min(max(int(a * BINS), 0), BINS - 1)] += 1
+            falling, rising = d - image[y - 1, x - 1], image[y - 1, x + 1] - image[y + 1, x - 1]
+            sobel_x = falling + rising + 2 * (b - image[y, x - 1])
+            sobel_y = falling - rising + 2 * (c - image[y - 1, x])
+            turn[int((np.arctan2(sobel_y, sobel_x) / (2 * np.pi) + 1) * BINS) % BINS] += 1
+    count, length = np.float32(max(grey.sum(), 1)), np.float32(np.sqrt((surf**2).sum()) + 1e-6)
+    return np.concatenate((surf.ravel() / length, grey / count, turn / count))
+
+
+@kernel
+def _shape_context(points: np.ndarray) -> np.ndarray:
+    """Count, in eight directions from each point, 100 vertices spaced evenly along the outline."""
+    count = len(points)
+    counts, lengths = np.zeros((count, 8), np.float32), np.empty(count)
+    for k in range(count):
+        lengths[k] = np.hypot(points[k, 0] - points[k - 1, 0], points[k, 1] - points[k - 1, 1]) + 1e-6
+    side, along = 0, lengths.sum() / 200
+    for _ in range(100):
+        while along > lengths[side] and side < count - 1:
+            along, side = along - lengths[side], side + 1
+        t = along / lengths[side]
+        for k in range(count):
+            x = (1 - t) * points[side - 1, 0] + t * points[side, 0] - points[k, 0]
+            y = (1 - t) * points[side - 1, 1] + t * points[side, 1] - points[k, 1]
+            counts[k, 4 * (y < 0) + 2 * (x < 0) + (abs(y) > abs(x))] += 0.01
+        along += lengths.sum() / 100
+    return counts.ravel()
+
+
+@kernel
+def nmi(first: np.ndarray, second: np.ndarray) -> float:
+    """Return 2·I(A; B) / (H(A) + H(B)), from 0 to 1, for two vectors of values in [0, 1].
+
+    It is 2 − 2/x of the NMI x that `evaluate` reports, but over fixed bins.
+    """
+    joint = np.zeros((BINS, BINS), np.int32)
+    for n in range(len(first)):
+        joint[min(max(int(first[n] * BINS), 0), BINS - 1), min(max(int(second[n] * BINS), 0), BINS - 1)] += 1
+    apart = _entropy(joint.sum(axis=0), len(first)) + _entropy(joint.sum(axis=1), len(first))
+    return 2 - 2 * _entropy(joint.ravel(), len(first)) / apart if apart > 1e-9 else 0.0
+
+
+@kernel
+def _entropy(counts: np.ndarray, total: int) -> float:
+    entropy = np.log(total)
+    for count in counts:
+        if count > 1:
+            entropy -= count * np.log(np.float32(count)) / total
+    return entropy

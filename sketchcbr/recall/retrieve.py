@@ -1,0 +1,171 @@
+"""Sketch each region by retrieving and blending cases until the gain is under 1% (Jin §5–7.1)."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from sketchcbr.geometry import kernel, remap, similarity, transform
+from sketchcbr.recall.cases import FACE, Cases, MeanFace, Region, RegionCases
+from sketchcbr.recall.features import BLOCKS, describe, nmi
+from sketchcbr.recall.models import Regressor
+from sketchcbr.see.view import View
+
+MIN_GAIN = 0.01
+MAX_ITERATIONS = 8
+MAX_CANDIDATES = 24
+RELATIONS, GUIDED_RELATIONS = 10, 3  # Columns that compare a case with the face, and with the imagined sketch
+
+
+class Choice(NamedTuple):
+    """One iteration in one region."""
+
+    case: int
+    fitness: float  # θ: the blend's expected likeness to what the artist would draw, from 0 to 1
+    weight: float  # ω: the case's share in the blend
+
+
+class Face(NamedTuple):
+    """A sitter in the mean face's frame."""
+
+    photo: np.ndarray  # FACE float32 grey
+    points: np.ndarray  # (67, 2), aligned to the mean by a similarity
+    imagined: np.ndarray | None  # FACE float32 ink: the guide's sketch, if the method has one
+
+
+def face_of(view: View, mean: MeanFace, imagined: np.ndarray | None = None) -> Face:
+    """Warp a view, and the ink imagined for it, to the mean face."""
+    positions, shape = mean.to_mean(view.points), transform(similarity(view.points, mean.points), view.points)
+    return Face(remap(view.grey, positions), shape, None if imagined is None else remap(imagined, positions))
+
+
+# Given a row of features for each candidate, the candidates' numbers and the interim sketch's pixels,
+# a judge returns each candidate's relative gain in fitness and its blend weight.
+Judge = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
+@dataclass(frozen=True, eq=False)
+class Models:
+    """One region's fitness evaluation (Eq. 2) and parameter estimation (Eq. 5) models: a `Judge`."""
+
+    first_fitness: Annotated[float, Field(ge=0, le=1)]  # θ of a first case, on average
+    gain: Regressor
+    weight: Regressor
+
+    def __call__(self, rows: np.ndarray, *_: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.gain(rows).clip(-1, 1), self.weight(rows).clip(0.05, 1)
+
+
+def row_length(region: Region, guided: bool) -> int:
+    """Return how many features a region's models are given."""
+    return 3 * (BLOCKS[-1] + 8 * len(region.points)) + RELATIONS + guided * GUIDED_RELATIONS
+
+
+def recall_region(
+    face: Face, region: Region, cases: RegionCases, judge: Judge, fitness: float, limit: int = MAX_ITERATIONS
+) -> list[Choice]:
+    """Return the cases that are blended in one region, in order; the first is given `fitness`.
+
+    Every case already has the mean shape, so Eq. 4's morph is a blend of pixels and of points.
+    """
+    crop = np.ascontiguousarray(face.photo[region.box])
+    pixels, own = crop.ravel()[region.sample], describe(crop, region.inside, face.points[region.points])
+    likeness = _correlation(cases.photos, pixels)
+    numbers = np.argsort(-likeness, kind="stable")[:MAX_CANDIDATES]
+    cases = cases.only(numbers)
+    information = np.array([nmi(photo, pixels) for photo in cases.photos])
+    distances = np.sqrt(np.add.reduceat((cases.features - own) ** 2, BLOCKS, axis=1))
+    fixed = [*distances.T, likeness[numbers], information]
+    imagined = None if face.imagined is None else region.pixels(face.imagined)
+    size = len(own)
+    rows = np.empty((len(numbers), row_length(region, imagined is not None)), np.float32)
+    rows[:, :size], rows[:, size : 2 * size] = own, cases.features
+    rows[:, 3 * size : 3 * size + len(fixed)] = np.transpose(fixed)
+
+    best = int(information.argmax())
+    choices, unused = [Choice(int(numbers[best]), fitness, 1.0)], np.arange(len(numbers)) != best
+    photo, sketch, points = cases.photos[best], cases.sketches[best], cases.points[best]
+    while unused.any() and len(choices) < limit:
+        ink = sketch.ravel()[region.sample]
+        changing = [
+            np.full(len(rows), len(choices)),
+            _correlation(cases.inks, ink),
+            *_pull(pixels, photo, cases.photos),
+        ]
+        if imagined is not None:
+            changing += [_correlation(cases.inks, imagined), *_pull(imagined, ink, cases.inks)]
+        rows[:, 2 * size : 3 * size] = describe(sketch, region.inside, points)
+        rows[:, -len(changing) :] = np.transpose(changing)
+        gains, weights = judge(rows[unused], numbers[unused], ink)
+        if gains.max() < MIN_GAIN:
+            break
+        best, weight = np.flatnonzero(unused)[gains.argmax()], float(weights[gains.argmax()])
+        unused[best], fitness = False, min(1.0, fitness * (1 + float(gains.max())))
+        choices.append(Choice(int(numbers[best]), fitness, weight))
+        photo = photo + weight * (cases.photos[best] - photo)
+        sketch = sketch + weight * (cases.sketches[best] - sketch)
+        points = points + weight * (cases.points[best] - points)
+    return choices
+
+
+@kernel
+def _correlation(rows: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    centred, found = vector - np.float32(vector.mean()), np.empty(len(rows))
+    length = (centred**2).sum()
+    for n in range(len(rows)):
+        total = square = dot = np.float32(0)
+        for p in range(len(vector)):
+            total, square, dot = total + rows[n, p], square + rows[n, p] ** 2, dot + rows[n, p] * centred[p]
+        found[n] = dot / np.sqrt(max(square - total**2 / len(vector), 0) * length + 1e-9)
+    return found
+
+
+@kernel
+def _pull(target: np.ndarray, current: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return the weight with which each row brings `current` nearest `target`, and the error's share that goes."""
+    error, found = target - current, np.empty((2, len(rows)))
+    total = (error**2).sum() + 1e-9
+    for n in range(len(rows)):
+        square = dot = np.float32(0)
+        for p in range(len(target)):
+            step = rows[n, p] - current[p]
+            square, dot = square + step * step, dot + step * error[p]
+        weight = min(max(dot / (square + 1e-9), 0), 1)
+        found[0, n], found[1, n] = weight, weight * (2 * dot - weight * square) / total
+    return found
+
+
+def recall(
+    face: Face, cases: Cases, models: Sequence[Models], limit: int = MAX_ITERATIONS
+) -> list[list[Choice]]:
+    """Return the choices of each of the nine regions."""
+    parts = zip(cases.face.regions, cases.by_region, models, strict=True)
+    return [
+        recall_region(face, region, own, judge, judge.first_fitness, limit) for region, own, judge in parts
+    ]
+
+
+def shares(choices: Sequence[Choice]) -> dict[int, float]:
+    """Return what is left of each case in the blend.
+
+    >>> shares([Choice(7, 0.1, 1.0), Choice(2, 0.2, 0.25)])
+    {7: 0.75, 2: 0.25}
+    """
+    left: dict[int, float] = {}
+    for choice in choices:
+        left = {case: share * (1 - choice.weight) for case, share in left.items()} | {
+            choice.case: choice.weight
+        }
+    return left
+
+
+def compose(cases: Cases, choices: Sequence[Sequence[Choice]]) -> np.ndarray:
+    """Return the whole face's FACE float32 ink, with the regions feathered into each other."""
+    ink = np.zeros(FACE, np.float32)
+    for region, own in zip(cases.face.regions, choices, strict=True):
+        left = shares(own)
+        blend = np.float32(list(left.values())) @ cases.sketches[list(left)].reshape(len(left), -1)
+        ink += region.weight * blend.reshape(FACE)
+    return ink / (255 * cases.face.cover + 1e-3)

@@ -1,0 +1,93 @@
+"""Put strokes and tone on paper, at any size."""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from sketchcbr.draw.strokes import Strokes
+from sketchcbr.geometry import blur, kernel
+
+_TILE = 128  # Canvas pixels after which the paper's tooth repeats
+
+
+def lay(light: np.ndarray, strokes: Strokes) -> None:
+    """Darken an (H, W) float32 page, where 1 is bare paper, with strokes given in its pixels."""
+    _lay(light, strokes.points, strokes.ends)
+
+
+@kernel
+def _lay(light: np.ndarray, points: np.ndarray, ends: np.ndarray) -> None:
+    """A pixel belongs to one segment of a stroke, as cut by the joints' bisectors, so no joint is darker."""
+    start, zero, half, one = 0, np.float32(0), np.float32(0.5), np.float32(1)
+    for end in ends:
+        for n in range(start, end - 1):
+            ax, ay, width, pressure = points[n, 0], points[n, 1], points[n, 2], points[n, 3]
+            dx, dy = points[n + 1, 0] - ax, points[n + 1, 1] - ay
+            widening, pressing = points[n + 1, 2] - width, points[n + 1, 3] - pressure
+            in_x, in_y, out_x, out_y, closed = zero, zero, zero, zero, -one
+            if n > start:
+                in_x, in_y = ax + dx - points[n - 1, 0], ay + dy - points[n - 1, 1]
+            if n < end - 2:
+                out_x, out_y = points[n + 2, 0] - ax, points[n + 2, 1] - ay
+                closed = -(dx * out_x + dy * out_y)
+            reach, scale = (
+                half * (width + max(widening, zero) + one),
+                one / (dx * dx + dy * dy + np.float32(1e-9)),
+            )
+            left, right = max(int(ax + min(dx, zero) - reach) + 1, 0), int(ax + max(dx, zero) + reach) + 1
+            top, bottom = max(int(ay + min(dy, zero) - reach) + 1, 0), int(ay + max(dy, zero) + reach) + 1
+            for row in range(top, min(bottom, light.shape[0])):
+                y, pixels = np.float32(row) - ay, light[row, left : max(left, right)]
+                for column in range(len(pixels)):
+                    x = np.float32(left + column) - ax
+                    t = min(max((x * dx + y * dy) * scale, zero), one)
+                    here = width + t * widening
+                    cover = half * (here + one) - np.sqrt((x - t * dx) ** 2 + (y - t * dy) ** 2)
+                    own = (x * in_x + y * in_y >= 0) & (x * out_x + y * out_y + closed < 0)
+                    pixels[column] *= one - np.float32(own) * min(max(cover, zero), one, here) * (
+                        pressure + t * pressing
+                    )
+        start = end
+
+
+def finish(light: np.ndarray, grain: float, scale: float) -> np.ndarray:
+    """Return the uint8 page, with the graphite caught on the paper's tooth; `scale` is pixels a canvas pixel."""
+    return _finish(light, _tooth(int(np.clip(round(_TILE * scale), 8, 2048))), np.float32(grain))
+
+
+@lru_cache(maxsize=1)
+def _paper() -> np.ndarray:
+    noise = np.random.default_rng(0).standard_normal((3, 8 * _TILE, 8 * _TILE), np.float32)
+    octaves = [
+        blur(layer, sigma) * sigma * gain
+        for layer, sigma, gain in zip(noise, (0.8, 1.6, 3.6), (1.5, 2.6, 1.6), strict=True)
+    ]
+    return np.sum(octaves, axis=0)
+
+
+@lru_cache(maxsize=8)
+def _tooth(side: int) -> np.ndarray:
+    halved = _paper()
+    while len(halved) >= 2 * side:
+        halved = cv2.resize(halved, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return cv2.resize(halved, (side, side))
+
+
+@kernel
+def _finish(light: np.ndarray, tooth: np.ndarray, grain: np.float32) -> np.ndarray:
+    page, side, one = np.empty(light.shape, np.uint8), len(tooth), np.float32(1)
+    for row in range(len(light)):
+        for left in range(0, light.shape[1], side):
+            source, target, bumps = (
+                light[row, left : left + side],
+                page[row, left : left + side],
+                tooth[row % side],
+            )
+            for n in range(len(source)):
+                ink = min(max(one - source[n], np.float32(0)), one)
+                ink += grain * bumps[n] * ink * (np.float32(1.1) - ink)
+                target[n] = np.uint8(
+                    min(max(np.float32(255.5) - np.float32(255) * ink, np.float32(0)), np.float32(255))
+                )
+    return page

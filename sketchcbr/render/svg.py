@@ -1,0 +1,40 @@
+"""A page as vector strokes that a pen plotter can draw."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sketchcbr.draw.hatch import hatch
+from sketchcbr.draw.strokes import Hand, Strokes
+from sketchcbr.imagine.guide import direction
+from sketchcbr.render.page import Figure, Page
+
+_SHADING = Hand(hatch_width=0.8, hatch_pressure=0.55, length=30.0, spacing=1.0)
+_PENS = {"light": 0.25, "medium": 0.55, "dark": 1.01}  # A plotter has no pressure: each layer gets a pen.
+
+
+def to_svg(page: Page) -> str:
+    """Return an SVG with one path for each stroke, and the tone as hatching."""
+    strokes = replace(page, figures=[_hatched(figure) for figure in page.figures]).strokes()
+    layers: dict[str, list[str]] = {pen: [] for pen in _PENS}
+    for path in strokes.paths():
+        width, pressure = path[:, 2].mean(), np.average(path[:, 3], weights=path[:, 2] + 1e-6)
+        if pressure > 0.01:
+            points = ("%.1f,%.1f " * len(path) % tuple((path[:, :2] + 0.5).ravel().tolist())).rstrip()
+            pen = next(pen for pen, limit in _PENS.items() if pressure < limit)
+            layers[pen].append(
+                f'<path d="M{points}" stroke-width="{width:.2f}" stroke-opacity="{pressure:.2f}"/>'
+            )
+    style = 'fill="none" stroke="#000" stroke-linecap="round" stroke-linejoin="round"'
+    groups = [f'<g id="{pen}" {style}>\n' + "\n".join(paths) + "\n</g>" for pen, paths in layers.items()]
+    size = 'width="{0}" height="{1}" viewBox="0 0 {0} {1}"'.format(*page.size)
+    return "\n".join(
+        [f'<svg xmlns="http://www.w3.org/2000/svg" {size} style="background:#fff">', *groups, "</svg>\n"]
+    )
+
+
+def _hatched(figure: Figure) -> Figure:
+    """Replace a figure's tone by fine strokes along its shapes, slanted where it has none."""
+    field = np.ascontiguousarray((direction(figure.tone) + np.float32([-0.03, -0.06])).transpose(2, 0, 1))
+    shading = hatch(figure.tone, field, np.zeros_like(figure.tone), _SHADING)
+    return replace(figure, strokes=Strokes.join(figure.strokes, shading))
