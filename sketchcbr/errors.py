@@ -19,3 +19,11 @@ class ArtistError(SketchError):
 
 class TrainingError(SketchError):
     """A set of pairs cannot teach an artist."""
+
+
+class HubDownError(ArtistError):
+    """The Hugging Face Hub does not answer."""
+
+
+class StudyError(SketchError):
+    """A study cannot be made, voted in or read as asked."""

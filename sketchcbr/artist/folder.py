@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import os
 import re
 import zipfile
 import zlib
@@ -43,8 +44,11 @@ def save_artist(artist: Artist, folder: Path) -> None:
 
 def check_writable(folder: Path) -> None:
     """Refuse, before any long work, a place where an artist cannot be saved."""
-    if folder.is_file():
-        raise ArtistError(f"{folder.name} is a file; name a folder for the artist.")
+    nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise ArtistError(
+            f"The artist cannot be saved in {folder.name}; name a folder that can be written to."
+        )
 
 
 def arrays_name(checksum: str) -> str:

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, TypeAdapter, ValidationError
 
 from sketchcbr.draw.lines import LinePrior
 from sketchcbr.draw.strokes import Hand
+from sketchcbr.errors import ArtistError
 from sketchcbr.imagine.guide import Guide
 from sketchcbr.recall.cases import MAX_CASES, Cases
 from sketchcbr.recall.retrieve import Models, row_length
@@ -29,6 +30,15 @@ class Card:
         tuple[Annotated[str, Field(pattern="^[0-9a-f]{64}$")], ...], Field(max_length=MAX_CASES)
     ] = ()
     scores: Annotated[dict[Text, float], Field(max_length=10)] | None = None  # On held-out pairs
+
+    def reworded(self, **texts: str) -> "Card":
+        """Return the card with other texts, which must be short enough to load again."""
+        try:
+            return TypeAdapter(Card).validate_python(vars(self) | texts)
+        except ValidationError as error:
+            raise ArtistError(
+                "Give the artist a name of up to 80 characters, and other texts of up to 1000."
+            ) from error
 
 
 @dataclass(frozen=True, eq=False, repr=False)

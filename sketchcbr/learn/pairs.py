@@ -1,15 +1,28 @@
 """Read a photo and its drawing, and bring both onto one canvas (Jin et al., §4.1 and §4.3)."""
 
 import json
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
-from sketchcbr.errors import FaceError, SketchError, TrainingError
+from sketchcbr.errors import FaceError, PhotoError, TrainingError
 from sketchcbr.geometry import (
-    blur, chain, invert, pixel_grid, ramp, remap, resample, similarity, transform, warp_map, zoom,
+    blur,
+    chain,
+    invert,
+    pixel_grid,
+    ramp,
+    remap,
+    resample,
+    similarity,
+    transform,
+    warp_map,
+    zoom,
 )  # fmt: skip
 from sketchcbr.see import landmarks
 from sketchcbr.see.photo import Source, load_photo
@@ -88,12 +101,16 @@ def find_points(files: PairFiles) -> tuple[Sitter, np.ndarray, np.ndarray | None
     sitter = next(locate(load_photo(files.photo)), None)
     if sitter is None:
         raise FaceError("No face was found in the photo; replace it or drop the pair.")
+    return sitter, *scan_points(files)
+
+
+def scan_points(files: PairFiles) -> tuple[np.ndarray, np.ndarray | None]:
     scan = load_photo(files.sketch)
     cleaned = cv2.cvtColor(np.uint8(255 - 255 * ink_of(scan)), cv2.COLOR_GRAY2RGB)
     found = next(locate(cleaned), None)
     scan, drawn = (cleaned, None) if found is None else (found.photo, found.mesh[landmarks.POINTS, :2])
     corrected = read_corrections(files).get("points")
-    return sitter, scan, drawn if corrected is None else corrected * scan.shape[1::-1]
+    return scan, drawn if corrected is None else corrected * scan.shape[1::-1]
 
 
 def read_corrections(files: PairFiles) -> dict:
@@ -137,6 +154,15 @@ def _registration(sitter: Sitter, scan: np.ndarray, drawn: np.ndarray) -> np.nda
     )
 
 
+def drawing_in_frame(files: PairFiles, sitter: Sitter) -> Image.Image:
+    """Return the grey drawing: untouched if it has its photo's frame, else cleaned and moved into that frame."""
+    scan, drawn = scan_points(files)
+    size = sitter.photo.shape[1::-1]
+    if drawn is None or not (matrix := _registration(sitter, scan, drawn))[0, 1]:
+        return Image.fromarray(load_photo(files.sketch)).convert("L")
+    return Image.fromarray(cv2.convertScaleAbs(255 - 255 * resample(ink_of(scan), matrix, size[::-1], 0)))
+
+
 def tighten(pair: Pair, imagined: np.ndarray) -> Pair:
     """Refine the field by optical flow, until the neutral sketch's lines lie on the `imagined` ones.
 
@@ -167,3 +193,15 @@ def fingerprint(photo: Source) -> str:
 def same_photo(first: str, second: str) -> bool:
     """Tell whether two fingerprints are of one photo."""
     return (int(first, 16) ^ int(second, 16)).bit_count() <= 20
+
+
+def trained_on(fingerprints: Sequence[str], files: Sequence[PairFiles]) -> list[str]:
+    """Return the names of the pairs whose photos are among an artist's `fingerprints`."""
+    names = []
+    for pair in files:
+        with suppress(
+            PhotoError
+        ):  # What cannot be read was not trained on, and is reported where it is used.
+            own = fingerprint(pair.photo)
+            names += [pair.name] * any(same_photo(own, other) for other in fingerprints)
+    return names

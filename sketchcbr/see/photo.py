@@ -98,3 +98,8 @@ def _to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
         return ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
     except ImageCms.PyCMSError:  # Editors leave stale profiles behind, and viewers ignore them too.
         return image.convert("RGB")
+
+
+def is_picture(path: Path) -> bool:
+    """Tell by its name whether a file in a folder is meant as a picture."""
+    return path.is_file() and Image.registered_extensions().get(path.suffix.lower()) in (*FORMATS, "MPO")

@@ -1,0 +1,104 @@
+"""`sketchcbr draw`."""
+
+import sys
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from sketchcbr import Sampling, SketchError, find_sitters, load_artist, sketch
+from sketchcbr.artist.catalogue import DEFAULT_ARTIST
+from sketchcbr.pipeline import METHODS, check_options
+from sketchcbr.result import SUFFIXES, checked_suffix
+from sketchcbr.see.photo import is_picture
+
+ArtistName = Annotated[
+    str, typer.Option("--artist", "-a", help="A shipped name, a folder or owner/name on the Hub.")
+]
+Method = Annotated[str, typer.Option(help=", ".join(METHODS))]
+
+
+def draw(
+    photos: Annotated[list[Path], typer.Argument(help="Photos, or folders of them.", readable=False)],
+    artist: ArtistName = DEFAULT_ARTIST,
+    output: Annotated[str, typer.Option("--output", "-o", help="A file for one photo, or a folder.")] = ".",
+    method: Method = METHODS[0],
+    size: Annotated[int, typer.Option(help="The long side, in pixels.")] = 1024,
+    frame: Annotated[str, typer.Option(help="head, or photo for the photo's own framing.")] = "head",
+    face: Annotated[str, typer.Option(help="Which face, counting from 1 for the largest, or all.")] = "1",
+    exaggeration: Annotated[float, typer.Option(help="0 for none, 1 for the artist's own, up to 4.")] = 1.0,
+    format: Annotated[str, typer.Option(help="For a folder: png, jpg, webp, svg or gif.")] = "png",
+    neighbourhood: Annotated[
+        int, typer.Option(help="lines: the side of the patches compared.")
+    ] = Sampling.neighbourhood,
+    search: Annotated[int, typer.Option(help="lines: the side of the search window.")] = Sampling.search,
+    share: Annotated[float, typer.Option(help="lines: K, as a share of the examples.")] = Sampling.share,
+) -> None:
+    """Sketch photos. One that fails does not stop the rest, and makes the exit status 1."""
+    check_options(method, size, exaggeration, frame)
+    if face != "all" and not (face.isdecimal() and int(face) > 0):
+        raise SketchError("Choose --face 1 for the largest face, 2 for the next and so on, or --face all.")
+    hand, sampling = load_artist(artist), Sampling(neighbourhood, search, share)
+    files = [
+        file
+        for path in photos
+        for file in (sorted(filter(is_picture, path.glob("[!.]*"))) if path.is_dir() else [path])
+    ]
+    if not files:
+        raise SketchError("There are no photos in that folder.")
+
+    def one(photo: Path, target: Path) -> tuple[bool, str]:
+        try:
+            sitters = find_sitters(photo, limit=1) if face == "1" else find_sitters(photo)
+            if face != "all" and int(face) > len(sitters):
+                raise SketchError(f"There is no face {face}; choose one up to {len(sitters)}.")
+            chosen = sitters if face == "all" else sitters[int(face) - 1]
+            sketch(
+                chosen,
+                hand,
+                method=method,
+                size=size,
+                exaggeration=exaggeration,
+                frame=frame,
+                sampling=sampling,
+            ).save(target)
+        except SketchError as error:
+            return False, f"{photo}: {error}"
+        return True, str(target)
+
+    jobs, failed = zip(files, targets(files, output, format), strict=True), False
+    with threadpool_limits(1 if len(files) > 1 else None):
+        for done, message in Parallel(-1 if len(files) > 1 else 1, prefer="threads", return_as="generator")(
+            delayed(one)(*job) for job in jobs
+        ):
+            print(message, file=sys.stdout if done else sys.stderr)
+            failed |= not done
+    raise typer.Exit(failed)
+
+
+def targets(photos: Sequence[Path], output: str, format: str) -> list[Path]:
+    """Return where each sketch goes. In a folder, a name that is taken gets a number."""
+    place = Path(output)
+    if (
+        place.suffix
+        and not place.is_dir()
+        and not output.endswith(("/", "\\"))
+        and (len(photos) == 1 or place.suffix.lower() in SUFFIXES)
+    ):
+        if len(photos) > 1:
+            raise SketchError("Several photos need a folder after -o, not one file.")
+        if place.exists() and photos[0].exists() and place.samefile(photos[0]):
+            raise SketchError("That would overwrite the photo; choose another name after -o.")
+        checked_suffix(place)
+        return [place]
+    suffix, chosen = checked_suffix(Path(f"sketch.{format.lstrip('.')}")), []
+    taken = {path.name.casefold() for path in place.glob("*")}
+    for photo in photos:
+        names = (f"{photo.stem}-sketch{f'-{n}' * (n > 1)}{suffix}" for n in count(1))
+        chosen.append(place / next(name for name in names if name.casefold() not in taken))
+        taken.add(chosen[-1].name.casefold())
+    return chosen

@@ -1,0 +1,130 @@
+"""Match photos with drawings by name, in a folder or a zip. Nothing is guessed."""
+
+import re
+import unicodedata
+import zipfile
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from sketchcbr.errors import TrainingError
+from sketchcbr.learn.pairs import PairFiles
+from sketchcbr.see.photo import is_picture
+
+MAX_ZIP_BYTES, MAX_ZIP_FILES = 1_000_000_000, 5000
+_PHOTO_WORDS = {"photo", "photos", "image", "img", "pic", "picture", "original", "ref", "reference"}
+_SKETCH_WORDS = {"sketch", "sketches", "drawing", "drawings", "scan", "drawn"}
+_SYSTEM = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
+
+
+class Matches(NamedTuple):
+    pairs: list[PairFiles]
+    problems: dict[str, str]  # Why each other file is unused, by its name
+
+
+def match_folder(folder: Path) -> Matches:
+    """Match the pictures in `photos/` and `sketches/`, which may lie one folder down, as in a zip."""
+    if not folder.is_dir():
+        raise TrainingError(f"There is no folder {folder.name}; name one that holds photos/ and sketches/.")
+    for root in (folder, *(child for child in listing(folder) if child.is_dir())):
+        folders = [child for child in listing(root) if child.is_dir()]
+        photos, sketches = (
+            [f for f in folders if f.name.casefold() in words] for words in (_PHOTO_WORDS, _SKETCH_WORDS)
+        )
+        if photos and sketches:
+            return match(*([path for f in side for path in listing(f)] for side in (photos, sketches)))
+    raise TrainingError("The pairs need two folders, photos/ and sketches/, with matching file names.")
+
+
+def listing(folder: Path) -> list[Path]:
+    """Return what a folder holds, less what operating systems leave in it."""
+    return sorted(path for path in folder.iterdir() if not _is_stray(path.name))
+
+
+def _is_stray(name: str) -> bool:
+    return name.startswith(".") or name.casefold() in _SYSTEM
+
+
+def match(photos: Iterable[Path], sketches: Iterable[Path]) -> Matches:
+    """Pair files whose names agree but for case, punctuation, extension and a suffix such as `_sketch`."""
+    problems: dict[str, str] = {}
+    sides = []
+    for paths in (photos, sketches):
+        files = [path for path in paths if not path.name.endswith(".points.json")]
+        problems |= {_label(path): "It is not a picture." for path in files if not is_picture(path)}
+        sides.append({path: _words(path) for path in files if is_picture(path)})
+    pairs = []
+    for rename in (dict, _without_role, _without_shared_suffix):  # The plainest reading goes first.
+        named: dict[tuple[str, ...], tuple[list[Path], list[Path]]] = defaultdict(lambda: ([], []))
+        sides = [rename(side) for side in sides]
+        for n, side in enumerate(sides):
+            for path, words in side.items():
+                named[words][n].append(path)
+        for left, right in (both for both in named.values() if all(both)):
+            if len(left) == len(right) == 1:
+                pairs.append(PairFiles(left[0].stem, left[0], right[0]))
+            else:
+                rivals = ", ".join(map(_label, left + right))
+                problems |= {
+                    _label(path): f"It is ambiguous: {rivals} share a name." for path in left + right
+                }
+            sides = [
+                {path: words for path, words in side.items() if path not in left + right} for side in sides
+            ]
+    for side, missing in zip(sides, ("drawing", "photo"), strict=True):
+        problems |= {_label(path): f"No {missing} has its name." for path in side}
+    return Matches(sorted(pairs, key=lambda pair: pair.name), problems)
+
+
+def _label(path: Path) -> str:
+    return f"{path.parent.name}/{path.name}"
+
+
+def _words(path: Path) -> tuple[str, ...]:
+    name = unicodedata.normalize(
+        "NFC", path.stem
+    ).casefold()  # macOS stores accents apart from their letters.
+    return tuple(
+        word for word in re.split(r"[\s_.,()-]+|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)", name) if word
+    )
+
+
+def _without_role(side: dict[Path, tuple[str, ...]]) -> dict[Path, tuple[str, ...]]:
+    roles = _PHOTO_WORDS | _SKETCH_WORDS
+    return {path: tuple(word for word in words if word not in roles) or words for path, words in side.items()}
+
+
+def _without_shared_suffix(side: dict[Path, tuple[str, ...]]) -> dict[Path, tuple[str, ...]]:
+    """Drop an ending that most of the files share, such as `_final`. One file's own ending may be a surname."""
+    while endings := Counter(words[-1] for words in side.values() if len(words) > 1).most_common(1):
+        ending, count = endings[0]
+        if count < 2 or 2 * count <= len(side):
+            break
+        side = {
+            path: words[:-1] if len(words) > 1 and words[-1] == ending else words
+            for path, words in side.items()
+        }
+    return side
+
+
+def unzip(archive: Path, folder: Path) -> Path:
+    """Unpack a zip of pairs into `folder`, and nowhere else."""
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            entries = opened.infolist()
+            if len(entries) > MAX_ZIP_FILES or sum(entry.file_size for entry in entries) > MAX_ZIP_BYTES:
+                raise TrainingError(
+                    f"A zip may hold {MAX_ZIP_FILES} files and {MAX_ZIP_BYTES // 10**6} MB; send fewer or smaller pictures."
+                )
+            for entry in entries:
+                entry.filename = entry.filename.replace("\\", "/")
+                path = PurePosixPath(entry.filename)
+                if path.is_absolute() or ".." in path.parts:
+                    raise TrainingError("This zip names a file outside its own folder; pack it again.")
+                if not any(map(_is_stray, path.parts)):
+                    opened.extract(entry, folder)
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
+        raise TrainingError("This zip cannot be unpacked; pack it again, without a password.") from error
+    return folder

@@ -1,0 +1,1 @@
+"""Blind A/B votes: studies, the open arena, their store and their analysis."""

@@ -1,0 +1,103 @@
+"""Make a study's pictures from held-out pairs."""
+
+import random
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PIL import Image, ImageOps
+
+from sketchcbr.artist.catalogue import DEFAULT_ARTIST, load_artist
+from sketchcbr.artist.folder import CARD
+from sketchcbr.artist.model import Artist
+from sketchcbr.errors import SketchError, StudyError
+from sketchcbr.learn.matching import listing, match
+from sketchcbr.learn.pairs import PairFiles, drawing_in_frame, trained_on
+from sketchcbr.pipeline import METHODS, sketch
+from sketchcbr.see.photo import load_photo
+from sketchcbr.see.sitter import find_sitters
+from sketchcbr.study.studies import MIDDLE, Pictures
+
+QUESTIONS = {  # By what stands in the middle
+    "drawing": "Which sketch is more like the artist's drawing in the middle?",
+    "photo": "Which sketch looks more like the person in the middle?",
+    "none": "Which sketch do you prefer?",
+}
+MAX_SIDE = 640
+Contender = tuple[Artist, str] | Path  # An artist and a method, or a folder of someone else's results
+
+
+def contender(
+    spec: str, artist: str = DEFAULT_ARTIST, load: Callable[[str], Artist] = load_artist
+) -> tuple[str, Contender]:
+    """Read "METHOD", "ARTIST", "ARTIST:METHOD" or a folder, and return it under its name in the results."""
+    if spec in METHODS:
+        return spec, (load(artist), spec)
+    if Path(spec).is_dir() and not (Path(spec) / CARD).exists():
+        return Path(spec).resolve().name, Path(spec)
+    name, _, method = spec.rpartition(":")
+    if method in METHODS:
+        return f"{Path(name).name}:{method}", (load(name), method)
+    return Path(spec).name, (load(spec), METHODS[0])
+
+
+def make_pictures(
+    files: Sequence[PairFiles], contenders: Sequence[tuple[str, Contender]], middle: str, count: int
+) -> Pictures:
+    """Return `count` questions, from pairs taken at random. All sketches of a question are grey and of one size."""
+    if middle not in QUESTIONS:
+        raise StudyError(f"Put one of {', '.join(QUESTIONS)} in the middle.")
+    if not 2 <= len(contenders) == len(dict(contenders)):
+        raise StudyError("Compare at least two methods, each with its own name.")
+    results = {}
+    for name, source in contenders:
+        if isinstance(source, Path):
+            results[name] = {
+                pair.photo: pair.sketch for pair in match([f.photo for f in files], listing(source)).pairs
+            }
+        elif seen := trained_on(source[0].card.fingerprints, files):
+            raise StudyError(
+                f"{source[0].name} was trained on {len(seen)} of these pairs, such as {seen[0]}; use held-out pairs."
+            )
+    pictures: Pictures = {}
+    for pair in random.Random(0).sample(list(files), len(files)):
+        if len(pictures) < count and all(pair.photo in found for found in results.values()):
+            try:
+                pictures[pair.name] = _question(pair, contenders, results, middle)
+            except SketchError:
+                continue
+    if len(pictures) < count:
+        raise StudyError(
+            f"Only {len(pictures)} pairs have a clear face and a sketch by every method; ask fewer than {count} questions or add pairs."
+        )
+    return pictures
+
+
+def _question(
+    pair: PairFiles,
+    contenders: Sequence[tuple[str, Contender]],
+    results: dict[str, dict[Path, Path]],
+    middle: str,
+) -> dict[str, Image.Image]:
+    sitter = find_sitters(pair.photo, limit=1)[0]
+    drawing = drawing_in_frame(pair, sitter)
+    theirs = {
+        name: Image.fromarray(load_photo(found[pair.photo])).convert("L") for name, found in results.items()
+    }
+    side = max(
+        64, min(MAX_SIDE, *(max(image.size) for image in (drawing, *theirs.values())))
+    )  # Sharpness would give a method away.
+    drawing = ImageOps.contain(drawing, (side, side))
+    ours = {
+        name: sketch(sitter, own[0], method=own[1], size=side, frame="photo").image
+        for name, own in contenders
+        if not isinstance(own, Path)
+    }
+    shown = (
+        ours
+        | theirs
+        | {"drawing": {MIDDLE: drawing}, "photo": {MIDDLE: Image.fromarray(sitter.photo)}, "none": {}}[middle]
+    )
+    return {
+        name: ImageOps.pad(image, drawing.size, Image.Resampling.LANCZOS, "white")
+        for name, image in shown.items()
+    }
