@@ -1,10 +1,9 @@
 """Warps between sets of points. Points are (x, y) in pixels, and pixel centres are whole numbers."""
 
 import cv2
-import numba
 import numpy as np
 
-kernel = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+from sketchcbr.compiled import kernel
 
 
 def similarity(source: np.ndarray, target: np.ndarray) -> np.ndarray:

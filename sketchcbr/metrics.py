@@ -5,7 +5,7 @@ from itertools import pairwise, product
 import numpy as np
 from skimage.metrics import normalized_mutual_information, structural_similarity
 
-from sketchcbr.geometry import kernel
+from sketchcbr.compiled import kernel
 
 _LEVELS = 6
 _CONTRAST = np.subtract.outer(np.arange(_LEVELS), np.arange(_LEVELS)) ** 2

@@ -94,6 +94,7 @@ def run(
         return Result(
             image,
             [photo, Step("Filter", "OpenCV's pencil filter. It knows nothing of the artist.", lambda: image)],
+            artist,
             name,
             None,
         )
@@ -128,4 +129,4 @@ def run(
     steps.append(
         Step("Exaggerate", "The features shift the way this artist tends to shift them.", lambda: image)
     )
-    return Result(image, steps, name, page if stroked else None)
+    return Result(image, steps, artist, name, page if stroked else None)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from sketchcbr.artist.model import Artist
 from sketchcbr.errors import SketchError
 from sketchcbr.files import writing
 from sketchcbr.recall.retrieve import Choice
@@ -42,6 +43,7 @@ class Step:
 class Result:
     image: Image.Image  # 8-bit grey
     steps: list[Step]  # The first is the photo in the sketch's frame, the last the sketch itself.
+    artist: Artist
     method: str
     page: Page | None = field(repr=False)  # None if the method draws no strokes
 

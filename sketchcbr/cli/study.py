@@ -35,7 +35,7 @@ def create(
     )
     with opened(pairs) as files:
         pictures = build.make_pictures(
-            files, [build.contender(spec, artist) for spec in contenders], middle, questions
+            files, [build.contender(spec, artist=artist) for spec in contenders], middle, questions
         )
     studies.add_study(store.Store(), study, pictures)
     print(f"Created. While the app runs, voters open /vote/{name} at its address.")

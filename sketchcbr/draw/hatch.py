@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from sketchcbr.draw.strokes import Hand, Strokes, heading, read, smooth, taper
-from sketchcbr.geometry import kernel
+from sketchcbr.compiled import kernel
 
 _STEP = 2.0  # Canvas pixels between a stroke's points
 _LONGEST = 60  # Steps each way

@@ -7,7 +7,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from sketchcbr.geometry import kernel, remap
+from sketchcbr.compiled import kernel
+from sketchcbr.geometry import remap
 from sketchcbr.see import landmarks as mesh
 from sketchcbr.stored import array, require
 

@@ -7,7 +7,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from sketchcbr.geometry import kernel, transform
+from sketchcbr.compiled import kernel
+from sketchcbr.geometry import transform
 
 
 @dataclass(frozen=True)

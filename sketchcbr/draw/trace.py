@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from sketchcbr.draw.strokes import Hand, Strokes, heading, read, smooth, taper
-from sketchcbr.geometry import blur, kernel
+from sketchcbr.compiled import kernel
+from sketchcbr.geometry import blur
 
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
 _LONGEST = 200  # Steps each way

@@ -11,7 +11,8 @@ from typing import Annotated, Any, NamedTuple
 import cv2
 import numpy as np
 
-from sketchcbr.geometry import blur, fill, kernel
+from sketchcbr.compiled import kernel
+from sketchcbr.geometry import blur, fill
 from sketchcbr.see import landmarks
 from sketchcbr.see.view import View
 from sketchcbr.stored import array, require

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sketchcbr.geometry import kernel
+from sketchcbr.compiled import kernel
 from sketchcbr.learn.library import Examples, fold_of, means, outside
 from sketchcbr.learn.selection import select
 from sketchcbr.recall.cases import Region, RegionCases, region_cases

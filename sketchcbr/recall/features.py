@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sketchcbr.geometry import kernel
+from sketchcbr.compiled import kernel
 
 BINS = 32
 BLOCKS = (0, 64, 64 + BINS, 64 + 2 * BINS)  # Where SURF, grey, direction and shape context start

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from sketchcbr.geometry import kernel
+from sketchcbr.compiled import kernel
 from sketchcbr.stored import array, require
 
 

@@ -7,7 +7,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from sketchcbr.geometry import kernel, remap, similarity, transform
+from sketchcbr.compiled import kernel
+from sketchcbr.geometry import remap, similarity, transform
 from sketchcbr.recall.cases import FACE, Cases, MeanFace, Region, RegionCases
 from sketchcbr.recall.features import BLOCKS, describe, nmi
 from sketchcbr.recall.models import Regressor

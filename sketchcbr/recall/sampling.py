@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from sketchcbr.errors import SketchError
-from sketchcbr.geometry import kernel
+from sketchcbr.compiled import kernel
 
 MAX_EXAMPLES = 96
 

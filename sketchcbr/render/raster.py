@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from sketchcbr.draw.strokes import Strokes
-from sketchcbr.geometry import blur, kernel
+from sketchcbr.compiled import kernel
+from sketchcbr.geometry import blur
 
 _TILE = 128  # Canvas pixels after which the paper's tooth repeats
 

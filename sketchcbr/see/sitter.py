@@ -84,6 +84,12 @@ def locate(rgb: np.ndarray) -> Iterator[Sitter]:
             yield Sitter(rgb, mesh, others[others[:, 3] > 0.6])
 
 
+def largest_face(rgb: np.ndarray) -> np.ndarray | None:
+    """Return the mesh of the largest plain face, without the slower search for turned and tiny ones."""
+    boxes = _distinct(detect.face_boxes(rgb))
+    return mesh_at(rgb, boxes[0]) if len(boxes) else None
+
+
 def mesh_at(rgb: np.ndarray, box: np.ndarray) -> np.ndarray | None:
     """Return the mesh of the face in a box, fitted on a crop since the mesh misses small faces."""
     for margin in (2.0, 1.5, 2.8):

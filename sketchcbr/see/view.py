@@ -66,8 +66,13 @@ def even_out(rgb: np.ndarray, mesh: np.ndarray) -> np.ndarray:
     return cv2.transform(cv2.LUT(rgb, table.astype(np.float32)[:, None]), mix)
 
 
-def look(photo: np.ndarray, mesh: np.ndarray, others: np.ndarray, whole: bool) -> View:
-    """Return the view of the head on a square canvas or, if `whole`, of all the photo within reach."""
+def look(
+    photo: np.ndarray, mesh: np.ndarray, others: np.ndarray, whole: bool, like: View | None = None
+) -> View:
+    """Return the view of the head on a square canvas or, if `whole`, of all the photo within reach.
+
+    With `like`, an earlier frame's view, the canvas stays where that one was.
+    """
     unit, mesh = landmarks.face_unit(mesh), mesh[:, :2]
     centre, edges = mesh[landmarks.POINTS].mean(0), np.array([(0, 0), photo.shape[1::-1]]) - 0.5
     reach = centre + unit * REACH
@@ -76,6 +81,8 @@ def look(photo: np.ndarray, mesh: np.ndarray, others: np.ndarray, whole: bool) -
     corners = seen if whole else _head_corners(person, invert(to_person), mesh, unit, edges)
     from_photo = zoom(corners[0], UNIT / unit)
     width, height = np.ceil((corners[1] - corners[0]) * UNIT / unit - 1e-6).astype(int).clip(32)
+    if like is not None:
+        from_photo, (height, width) = like.from_photo, like.shape
     shape, mesh = (height, width), transform(from_photo, mesh)
     # The drawing trails off where it stops short of the page: at the limit of reach, or a cropped photo's edge.
     limits = transform(from_photo, reach if whole else edges)

@@ -26,14 +26,21 @@ MAX_SIDE = 640
 Contender = tuple[Artist, str] | Path  # An artist and a method, or a folder of someone else's results
 
 
+def results_folder(spec: str) -> Path | None:
+    return Path(spec).resolve() if Path(spec).is_dir() and not (Path(spec) / CARD).exists() else None
+
+
 def contender(
-    spec: str, artist: str = DEFAULT_ARTIST, load: Callable[[str], Artist] = load_artist
+    spec: str,
+    folder: Callable[[str], Path | None] = results_folder,
+    load: Callable[[str], Artist] = load_artist,
+    artist: str = DEFAULT_ARTIST,
 ) -> tuple[str, Contender]:
-    """Read "METHOD", "ARTIST", "ARTIST:METHOD" or a folder, and return it under its name in the results."""
+    """Read "METHOD" (by `artist`), "ARTIST", "ARTIST:METHOD" or a folder, and return it with its name."""
     if spec in METHODS:
         return spec, (load(artist), spec)
-    if Path(spec).is_dir() and not (Path(spec) / CARD).exists():
-        return Path(spec).resolve().name, Path(spec)
+    if results := folder(spec):
+        return results.name, results
     name, _, method = spec.rpartition(":")
     if method in METHODS:
         return f"{Path(name).name}:{method}", (load(name), method)

@@ -1,0 +1,103 @@
+"""One person's pairs while they review them and teach an artist in the app."""
+
+import re
+import shutil
+import tempfile
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sketchcbr.artist.catalogue import shipped_names
+from sketchcbr.artist.folder import CARD, check_writable
+from sketchcbr.artist.model import Card
+from sketchcbr.errors import TrainingError
+from sketchcbr.geometry import deform
+from sketchcbr.learn.matching import match_folder, unzip
+from sketchcbr.learn.review import Review, correct, review
+from sketchcbr.learn.teach import Lesson, save_lesson, teach
+from sketchcbr.learn.train import Progress, each
+from sketchcbr.settings import data_folder
+
+MAX_PAIRS = 200
+
+
+class Workshop:
+    """It owns a copy of the files, which is deleted with it."""
+
+    def __init__(
+        self, photos: Sequence[Path], sketches: Sequence[Path], archive: Path | None, progress: Progress
+    ) -> None:
+        self._scratch = tempfile.TemporaryDirectory(prefix="sketchcbr-pairs-")
+        self.folder = Path(self._scratch.name)
+        if archive:
+            unzip(archive, self.folder)
+        else:
+            for side, files in (("photos", photos), ("sketches", sketches)):
+                (self.folder / side).mkdir()
+                for n, file in enumerate(
+                    files
+                ):  # Two files of one name must both stay, to be called ambiguous.
+                    twin = (self.folder / side / file.name).exists()
+                    shutil.copy(file, self.folder / side / (file.stem + "_" * n * twin + file.suffix))
+        pairs, self.problems = match_folder(self.folder)
+        if len(pairs) > MAX_PAIRS:
+            raise TrainingError(f"The page takes up to {MAX_PAIRS} pairs; use `sketchcbr train` for more.")
+        self.reviews: list[Review] = each("Finding points", review, pairs, progress)
+        self.cancelled = threading.Event()
+        self.select(0)
+
+    def select(self, number: int) -> None:
+        self.number, self.picked = number, None
+        self._pins: dict[int, np.ndarray] = {}
+
+    @property
+    def current(self) -> Review:
+        return self.reviews[self.number]
+
+    def click(self, place: np.ndarray, together: bool) -> None:
+        """Pick the nearest point, or put the picked one here. `together` carries the unplaced points along."""
+        points = self.current.points.copy()
+        if self.picked is None:
+            self.picked = int(np.linalg.norm(points - place, axis=1).argmin()) if len(points) else None
+            return
+        self._pins[self.picked] = place
+        pinned, places = list(self._pins), np.array(list(self._pins.values()))
+        if together:
+            points = (
+                deform(points, points[pinned], places)
+                if len(pinned) > 1
+                else points + place - points[self.picked]
+            )
+        points[pinned], self.picked = places, None
+        self.correct(points=points / self.current.scan.size)
+
+    def correct(self, **changes: object) -> None:
+        correct(self.current.files, **changes)
+        self.reviews[self.number] = review(self.current.files)
+
+    def pack(self, path: Path) -> str:
+        """Write the pairs and their corrections as a zip."""
+        return shutil.make_archive(str(path.with_suffix("")), "zip", self.folder)
+
+    def learn(self, card: Card, merge: int, replace: bool, progress: Progress) -> Lesson:
+        """Teach the artist, and save it among this host's."""
+        if not re.fullmatch(r"\w[\w -]{0,39}", card.name) or card.name in shipped_names():
+            raise TrainingError("Give the artist a name of its own, in letters, digits and dashes.")
+        target = data_folder() / "artists" / card.name
+        if (target / CARD).exists() and not replace:
+            raise TrainingError(
+                f"There is already an artist named {card.name}; choose another name or allow replacing it."
+            )
+        check_writable(target)
+        self.cancelled.clear()
+
+        def watched(stage: str, done: int, total: int) -> None:
+            if self.cancelled.is_set():
+                raise TrainingError("Cancelled. Nothing was changed.")
+            progress(stage, done, total)
+
+        lesson = teach([row.files for row in self.reviews], card, merge, watched)
+        save_lesson(lesson, target)
+        return lesson

@@ -1,0 +1,1 @@
+"""The browser app. Gradio is imported nowhere else."""

@@ -1,0 +1,80 @@
+"""The whole page, and the `/sketch` endpoint."""
+
+from collections.abc import Iterator
+
+import gradio as gr
+
+from sketchcbr import PhotoError, sketch
+from sketchcbr.artist.catalogue import DEFAULT_ARTIST
+from sketchcbr.study.site import Site
+from sketchcbr.ui.artists_tab import artists_tab
+from sketchcbr.ui.events import DRAWING, PRIVATE, UNTOUCHED
+from sketchcbr.ui.live_tab import live_tab
+from sketchcbr.ui.picker import refreshed
+from sketchcbr.ui.privacy import PrivateBlocks
+from sketchcbr.ui.results_tab import results_tab
+from sketchcbr.ui.sketch_tab import SketchTab
+from sketchcbr.ui.steps_tab import steps_tab
+from sketchcbr.ui.studio import Studio, notice, told
+
+MAX_QUEUE = 64
+_HEADER = "<h1>sketchcbr</h1><p>Your portrait, in an artist's own hand. Photos stay on this server and are soon deleted.</p>"
+_WARMING = (
+    "Sharpening the pencils. The very first start compiles the drawing code, which takes about 20 seconds."
+)
+
+
+def build_page(studio: Studio, site: Site) -> gr.Blocks:
+    with PrivateBlocks(title="sketchcbr", analytics_enabled=False, fill_width=True) as page:
+        page.scratch = studio.scratch
+        gr.HTML(_HEADER, elem_id="header", padding=False)
+        samples = gr.HTML(padding=False, elem_id="samples")
+        with gr.Tabs(elem_id="tabs") as tabs:
+            with gr.Tab("Sketch", id="sketch"):
+                sketching = SketchTab(studio)
+            with gr.Tab("Live"):
+                live = live_tab(studio, sketching, tabs)
+            with gr.Tab("Steps") as tab:
+                steps_tab(studio, tab)
+            with gr.Tab("Artists") as tab:
+                additions = artists_tab(studio, tab)
+            with gr.Tab("Vote"):
+                gr.HTML('<sketch-vote arena api="vote/api/"></sketch-vote>', padding=False)
+            with gr.Tab("Results") as tab:
+                results_tab(site, studio, tab)
+
+        def gallery() -> Iterator[tuple]:
+            if not studio.ready.is_set():
+                yield notice(_WARMING), gr.skip(), gr.skip()
+                studio.ready.wait()
+            yield refreshed(studio)
+
+        gr.on(
+            [page.load, *(event.success for event in additions)],
+            gallery,
+            None,
+            [samples, sketching.artist, live],
+            **PRIVATE,
+        )
+        page.unload(studio.leave)
+        _endpoint(studio)
+    return page.queue(max_size=MAX_QUEUE, api_open=False)
+
+
+def _endpoint(studio: Studio) -> None:
+    def portrait(photo: dict | None, artist: str = DEFAULT_ARTIST) -> str:
+        """Draw the largest face in a photo in an artist's hand, and return a 1024 px PNG."""
+        with told():
+            if not isinstance(photo, dict) or "path" not in photo:
+                raise PhotoError("Send a photo.")
+            sketch(photo["path"], studio.artist(artist)).save(path := studio.scratch.path("portrait.png"))
+        return str(path)
+
+    inputs = [
+        gr.Image(label="photo", visible=False),
+        gr.Textbox(DEFAULT_ARTIST, label="artist", visible=False),
+    ]
+    output = gr.Image(label="portrait", visible=False)
+    gr.Button(visible=False).click(
+        portrait, inputs, output, api_name="sketch", **DRAWING | {"api_visibility": "public"}, **UNTOUCHED
+    )

@@ -1,0 +1,149 @@
+// <sketch-vote>: a study's questionnaire on its own page, or with the `arena` attribute the open arena.
+// All text from the server goes in through textContent.
+const TEMPLATE = `
+<style>
+  :host { display: block; text-align: center; }
+  [hidden] { display: none !important; }
+  h2 { font: 600 1.5rem/1.25 Georgia, serif; margin: .4em 0; }
+  p { max-width: 40em; margin: .8em auto; white-space: pre-line; }
+  progress { width: min(100%, 30em); accent-color: #c2410c; }
+  #pictures { display: flex; gap: 12px; justify-content: center; align-items: center; margin: 12px 0; }
+  figure { flex: 1; margin: 0; min-width: 0; max-width: 58vh; }
+  :host([arena]) #middle { flex: .5; }
+  img { display: block; width: 100%; max-height: 64vh; object-fit: contain; border-radius: 10px; background: #fff; box-shadow: 0 0 0 1px #8884; }
+  #left img, #right img { cursor: pointer; }
+  figcaption { min-height: 1.5em; margin-top: 4px; font-weight: 600; }
+  nav { display: flex; gap: 8px; justify-content: center; }
+  button { font: inherit; font-weight: 600; padding: 12px 20px; border-radius: 10px; cursor: pointer; border: 1px solid #8886; background: none; color: inherit; }
+  button.main { background: #c2410c; border-color: #c2410c; color: #fff; }
+  button:disabled { opacity: .45; cursor: default; }
+  a { color: #ea580c; }
+  #error { background: #dc262622; border-radius: 10px; padding: 10px; }
+  #keys { opacity: .7; font-size: .85em; }
+  @media (max-width: 640px) {
+    h2 { font-size: 1.15rem; }
+    #pictures { flex-wrap: wrap; gap: 8px; }
+    #middle { order: -1; flex: 0 0 100% !important; max-width: none; }
+    #middle img { width: auto; height: 26vh; margin: auto; }
+    #middle figcaption, #keys { display: none; }
+    nav button { flex: 1; padding: 14px 4px; }
+  }
+</style>
+<h2></h2>
+<p id="error" role="alert" hidden></p>
+<section id="consent" hidden><p></p><button class="main">I agree, start</button></section>
+<section id="ballot" hidden>
+  <div id="progress"><progress aria-label="Progress"></progress> <span></span></div>
+  <div id="pictures">
+    <figure id="left"><img alt="The left sketch"><figcaption></figcaption></figure>
+    <figure id="middle"><img alt="The picture to compare with"><figcaption></figcaption></figure>
+    <figure id="right"><img alt="The right sketch"><figcaption></figcaption></figure>
+  </div>
+  <nav id="choices">
+    <button class="main" value="left">← Left</button><button value="tie">Can't tell</button><button class="main" value="right">Right →</button>
+  </nav>
+  <p id="keys">Or use the arrow keys: left, right, or down for can't tell.</p>
+</section>
+<nav id="more" hidden><button class="main" id="next">Next pair</button><button id="own">Use my own photo</button><input type="file" hidden></nav>
+<section id="done" hidden><p>Your answers are saved.</p><a rel="noreferrer" target="_top">Continue to finish the study</a></section>`;
+const ARENA_CONSENT = "You see two unnamed sketches and say which is better. We keep your answer, the time it took " +
+  "and a random id. A photo of your own is drawn and then deleted at once.";
+
+customElements.define("sketch-vote", class extends HTMLElement {
+  connectedCallback() {
+    document.addEventListener("keydown", this.onKey);
+    if (this.shadowRoot) return;
+    this.attachShadow({mode: "open"}).innerHTML = TEMPLATE;
+    this.arena = this.hasAttribute("arena");
+    this.study = this.arena ? "arena" : location.pathname.split("/").pop();
+    if (this.study === "arena") this.toggleAttribute("arena", this.arena = true);
+    this.api = this.getAttribute("api") ?? "api/";
+    const link = new URLSearchParams(location.search);
+    this.participant = (link.get("participant") ?? link.get("PROLIFIC_PID") ?? "").slice(0, 100);
+    this.key = `sketchcbr/${this.study}/${this.participant}`;
+    this.$("#consent button").onclick = () => this.arena ? this.deal() : this.join();
+    for (const button of this.$("#choices").children) button.onclick = () => this.vote(button.value);
+    for (const side of ["left", "right"]) this.$(`#${side} img`).onclick = () => this.vote(side);
+    this.$("#next").onclick = () => this.deal();
+    this.$("#own").onclick = () => this.$("input").click();
+    this.$("input").onchange = ({target}) => this.deal(target.files[0]).then(() => target.value = "");
+    if (this.arena) this.show({stage: "consent", question: "The arena", consent: ARENA_CONSENT});
+    else this.ask(`studies/${this.study}/standing`);
+  }
+
+  disconnectedCallback() { document.removeEventListener("keydown", this.onKey); }
+
+  onKey = event => {
+    const choice = {ArrowLeft: "left", ArrowRight: "right", ArrowDown: "tie"}[event.key];
+    if (!choice || !this.offsetHeight || this.state?.stage !== "ballot" || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    if (!event.repeat) this.vote(choice);
+  };
+
+  $(selector) { return this.shadowRoot.querySelector(selector); }
+
+  get voter() { try { return localStorage[this.key] ?? this.unsaved ?? ""; } catch { return this.unsaved ?? ""; } }
+
+  set voter(id) { this.unsaved = id; try { localStorage[this.key] = id; } catch { /* Storage is blocked. */ } }
+
+  async join() {  // Another tab may have started meanwhile.
+    await this.ask(`studies/${this.study}/standing`);
+    if (this.state.stage === "consent") this.ask(`studies/${this.study}/join`, {participant: this.participant});
+  }
+
+  deal(photo) { return this.ask("arena", {}, photo); }
+
+  vote(choice) {
+    if (this.state?.stage === "ballot") this.ask(`studies/${this.study}/vote`, {token: this.state.token, choice});
+  }
+
+  async ask(route, query = {}, body = undefined) {
+    if (this.busy) return;
+    this.setBusy(true);
+    try {
+      const response = await fetch(`${this.api}${route}?${new URLSearchParams({voter: this.voter, ...query})}`, {method: "POST", body});
+      const answer = await response.json();
+      if (!response.ok) throw new RangeError(answer.error ?? "The server did not understand; reload the page.");
+      if (answer.voter) this.voter = answer.voter;
+      this.$("#error").hidden = true;
+      await this.show(answer);
+    } catch (error) {
+      this.$("#error").textContent = error instanceof RangeError ? error.message : "The server cannot be reached; reload the page to go on.";
+      this.$("#error").hidden = false;
+    }
+    this.setBusy(false);
+  }
+
+  setBusy(busy) {
+    this.busy = busy;
+    for (const button of this.shadowRoot.querySelectorAll("button")) button.disabled = busy;
+  }
+
+  async show(state) {
+    const {stage} = state, pictured = stage === "ballot" || stage === "revealed";
+    this.state = {stage: "loading"};
+    if (stage === "ballot") {
+      const sides = state.middle ? ["left", "middle", "right"] : ["left", "right"];
+      const images = sides.map(side => this.$(`#${side} img`));
+      this.$("#middle").hidden = !state.middle;
+      this.$("#pictures").style.visibility = "hidden";  // Both sides appear at once.
+      images.forEach((image, n) => image.src = state.pictures?.[sides[n]] ?? `${this.api}picture?token=${state.token}&side=${sides[n]}`);
+      // The pause keeps the second click of a double click from answering the next question.
+      await Promise.all([...images.map(image => image.decode()), new Promise(done => setTimeout(done, 300))]);
+      this.$("#pictures").style.visibility = "";
+      Object.assign(this.$("progress"), {max: state.length ?? 1, value: state.position ?? 0});
+      this.$("#progress span").textContent = `Question ${state.position + 1} of ${state.length}`;
+    }
+    this.state = state;
+    this.$("h2").textContent = state.question ?? (stage === "done" ? "Thank you" : "Thank you. Here is who drew them.");
+    this.$("#consent p").textContent = state.consent ?? "";
+    for (const side of ["left", "right"]) this.$(`#${side} figcaption`).textContent = state[side] ?? "";
+    if (state.completion) this.$("#done a").href = state.completion;
+    const visible = {
+      "#consent": stage === "consent", "#ballot": pictured, "#done": stage === "done", "#done a": state.completion,
+      "#progress": !this.arena, "#choices": stage === "ballot", "#keys": stage === "ballot", "#more": this.arena && pictured,
+    };
+    for (const [selector, shown] of Object.entries(visible)) this.$(selector).hidden = !shown;
+    this.$("#next").className = stage === "revealed" ? "main" : "";
+  }
+});

@@ -1,0 +1,128 @@
+"""What the tabs share: the artists on offer, and what each visitor is working on."""
+
+import html
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import gradio as gr
+import numpy as np
+from PIL import Image
+
+from sketchcbr import Artist, ArtistError, Result, Sitter, SketchError, load_artist, sketch
+from sketchcbr.artist.catalogue import DEFAULT_ARTIST, listed_names, shipped_names
+from sketchcbr.artist.folder import CARD
+from sketchcbr.preview import Preview
+from sketchcbr.see.examples import example
+from sketchcbr.settings import data_folder
+from sketchcbr.ui.privacy import Scratch
+
+if TYPE_CHECKING:  # It brings scikit-learn, which is slow to import.
+    from sketchcbr.learn.workshop import Workshop
+
+IDLE = 20 * 60  # Seconds after which an open page's photo is forgotten
+MAX_VISITS = 32  # Beyond it the longest idle is forgotten, which bounds the memory.
+
+
+@dataclass
+class Visit:
+    """One open page. It lives in memory only."""
+
+    sitters: list[Sitter] = field(default_factory=list)
+    chosen: int = 0
+    result: Result | None = None
+    frame: np.ndarray | None = None  # The webcam's latest
+    preview: Preview = field(default_factory=Preview)
+    workshop: "Workshop | None" = None
+    seen: float = 0.0
+
+
+class Studio:
+    def __init__(self) -> None:
+        self.scratch = Scratch()
+        self.artists = {
+            name: load_artist(name) for name in sorted(shipped_names(), key=DEFAULT_ARTIST.__ne__)
+        }
+        self.notes: list[str] = []  # Why a listed artist is missing
+        self.ready = threading.Event()
+        self._visits: dict[str, Visit] = {}
+        self._lock = threading.Lock()
+
+    def warm(self) -> None:
+        """Compile and load all that a sketch needs, then take in the host's other artists."""
+        try:
+            for artist in self.artists.values():
+                sample(artist)
+        finally:
+            self.ready.set()
+        taught = {card.parent.name: card.parent for card in sorted(data_folder().glob(f"artists/*/{CARD}"))}
+        for name, source in (taught | {name: name for name in listed_names()}).items():
+            try:
+                self.offer(name, load_artist(source))
+            except SketchError as error:
+                logging.getLogger(__name__).warning("%s is left out: %s", name, error)
+                self.notes.append(f"{name} is left out. {error}")
+        for method in ("lines", "cbr"):
+            sketch(example(), method=method, size=64)
+
+    def offer(self, name: str, artist: Artist) -> None:
+        self.artists = self.artists | {
+            name: artist
+        }  # A new dict, as other threads may be reading the old one.
+
+    def artist(self, name: str) -> Artist:
+        """Return an artist on offer. A visitor's words never reach `load_artist`, which reads folders."""
+        if not isinstance(name, str) or name not in self.artists:
+            raise ArtistError(
+                f"There is no artist {str(name)[:80]!r} here; choose one of {', '.join(self.artists)}."
+            )
+        return self.artists[name]
+
+    def visit(self, request: gr.Request) -> Visit:
+        with self._lock:
+            visit = self._visits.pop(str(request.session_hash), None) or Visit()
+            visit.seen, self._visits[str(request.session_hash)] = time.monotonic(), visit
+            if len(self._visits) > MAX_VISITS:
+                empty = (
+                    key
+                    for key, other in self._visits.items()
+                    if not (other.sitters or other.workshop or other.frame is not None or other is visit)
+                )
+                del self._visits[next(empty, next(iter(self._visits)))]
+        return visit
+
+    def leave(self, request: gr.Request) -> None:
+        with self._lock:
+            self._visits.pop(str(request.session_hash), None)
+
+    def sweep(self) -> None:
+        self.scratch.sweep()
+        with self._lock:
+            self._visits = {
+                key: visit for key, visit in self._visits.items() if time.monotonic() - visit.seen < IDLE
+            }
+
+
+@lru_cache(maxsize=64)
+def sample(artist: Artist) -> Image.Image:
+    return sketch(example(), artist, size=320).image
+
+
+def notice(text: object, kind: str = "note") -> str:
+    """Return HTML that shows `text` as it is."""
+    role = "alert" if kind == "problem" else "status"
+    return f'<p class="notice {kind}" role="{role}">{html.escape(str(text))}</p>' if text else ""
+
+
+@contextmanager
+def told() -> Iterator[None]:
+    """Show a `SketchError` as a message on the page, or raise it in an API client."""
+    try:
+        yield
+    except SketchError as error:
+        raise gr.Error(html.escape(str(error), quote=False), title="Sorry", print_exception=False) from None
