@@ -24,23 +24,26 @@ def transform(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     return points @ matrix[:, :2].T + matrix[:, 2]
 
 
-def deform(points: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+def deform(points: np.ndarray, source: np.ndarray, target: np.ndarray, slack: float = 0.7) -> np.ndarray:
     """Move (N, 2) `points` as the control points move from `source` to `target`.
 
     Moving least squares with similarities (Schaefer et al. 2006, §2.2), weighted by 1 / distance⁴.
+    Control points that are within `slack` pixels of each other are averaged, which smooths the field.
     """
-    return _deform(*(np.ascontiguousarray(array, np.float64) for array in (points, source, target)))
+    return _deform(
+        *(np.ascontiguousarray(array, np.float64) for array in (points, source, target)), float(slack)
+    )
 
 
 @kernel
-def _deform(points: np.ndarray, p: np.ndarray, q: np.ndarray) -> np.ndarray:
+def _deform(points: np.ndarray, p: np.ndarray, q: np.ndarray, slack: float) -> np.ndarray:
     moved = np.empty_like(points)
     for n in range(len(points)):
         total = px = py = qx = qy = pp = dot = cross = 0.0
         for k in range(len(p)):  # Sums are taken about the point itself, which keeps them small.
             x, y = p[k, 0] - points[n, 0], p[k, 1] - points[n, 1]
             u, v = q[k, 0], q[k, 1]
-            w = 1.0 / (x * x + y * y + 0.5) ** 2
+            w = 1.0 / (x * x + y * y + slack * slack) ** 2
             total, px, py, qx, qy = total + w, px + w * x, py + w * y, qx + w * u, qy + w * v
             pp, dot, cross = pp + w * (x * x + y * y), dot + w * (x * u + y * v), cross + w * (x * v - y * u)
         px, py, qx, qy = px / total, py / total, qx / total, qy / total
@@ -50,11 +53,13 @@ def _deform(points: np.ndarray, p: np.ndarray, q: np.ndarray) -> np.ndarray:
     return moved
 
 
-def warp_map(source: np.ndarray, target: np.ndarray, shape: tuple[int, ...], step: int = 4) -> np.ndarray:
+def warp_map(
+    source: np.ndarray, target: np.ndarray, shape: tuple[int, ...], step: int = 4, slack: float = 0.7
+) -> np.ndarray:
     """Return the (H, W, 2) map for `remap` that carries a picture's `source` points to `target`."""
     rows, columns = shape[0] // step + 3, shape[1] // step + 3  # A spare cell all round: resize clamps.
     grid = (pixel_grid((rows, columns)).reshape(-1, 2) - 0.5) * step - 0.5
-    coarse = deform(grid, target, source).reshape(rows, columns, 2).astype(np.float32)
+    coarse = deform(grid, target, source, slack).reshape(rows, columns, 2).astype(np.float32)
     return cv2.resize(coarse, None, fx=step, fy=step)[step : step + shape[0], step : step + shape[1]]
 
 

@@ -100,7 +100,7 @@ def run(
         )
 
     def picture(state: State) -> Image.Image:  # Of the first sitter
-        figure = Figure(state.strokes, state.tone(), placings[0])
+        figure = Figure(state.strokes, state.tone(), views[0].shape, placings[0])
         return Page((width, height), [figure], artist.hand.grain * bool(len(state.strokes.ends))).image()
 
     def marked() -> Image.Image:
@@ -120,7 +120,7 @@ def run(
     states, figures = [list(method(view, artist)) for view in views], []
     for view, own, placing in zip(views, states, placings, strict=True):
         drawn = exaggerate(view.points, artist.cases, artist.trust, exaggeration)
-        figures.append(Figure(*displace(own[-1].strokes, own[-1].tone(), view.points, drawn), placing))
+        figures.append(Figure(*displace(own[-1].strokes, own[-1].tone(), view, drawn), view.shape, placing))
     stroked = name in ("portrait", "lines")
     page = Page((width, height), figures, artist.hand.grain * stroked)
     image = page.image()

@@ -49,5 +49,7 @@ class Preview:
             )
         self._last = (artist, view, ink)
         return Page(
-            (SIZE, SIZE), [Figure(NO_STROKES, ink, zoom((-0.5, -0.5), SIZE / len(ink)))], artist.hand.grain
+            (SIZE, SIZE),
+            [Figure(NO_STROKES, ink, view.shape, zoom((-0.5, -0.5), SIZE / len(ink)))],
+            artist.hand.grain,
         ).image()

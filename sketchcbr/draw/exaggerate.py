@@ -4,10 +4,14 @@ import numpy as np
 from scipy.optimize import nnls
 
 from sketchcbr.draw.strokes import Strokes
-from sketchcbr.geometry import invert, pixel_grid, remap, similarity, transform, warp_map
+from sketchcbr.geometry import invert, pixel_grid, remap, similarity, transform, warp_map, zoom
 from sketchcbr.recall.cases import Cases
 from sketchcbr.see.landmarks import REGION_OF_POINT
-from sketchcbr.see.view import UNIT
+from sketchcbr.see.view import UNIT, View
+
+SLACK = (
+    0.4 * UNIT
+)  # Finer wobbles in the field are noise in the points (Jin's Fig. 13), and would bend lines.
 
 
 def convex_weights(shape: np.ndarray, shapes: np.ndarray) -> np.ndarray:
@@ -53,16 +57,20 @@ def exaggerate(points: np.ndarray, cases: Cases, trust: float, amount: float) ->
 
 
 def displace(
-    strokes: Strokes, tone: np.ndarray, source: np.ndarray, target: np.ndarray
+    strokes: Strokes, tone: np.ndarray, view: View, target: np.ndarray
 ) -> tuple[Strokes, np.ndarray]:
-    """Move strokes and tone by the smooth field through control points that go from `source` to `target`.
+    """Move strokes and tone by the smooth field through control points, from a view's 67 points to `target`.
 
     A ring of fixed points around the head keeps the field from growing with distance.
     """
-    ring = source.mean(0) + 3.2 * UNIT * np.exp(2j * np.pi * np.arange(16) / 16).view(float).reshape(-1, 2)
-    source, target = np.vstack([source, ring]), np.vstack([target, ring])
-    field = warp_map(target, source, tone.shape, step=8) - pixel_grid(tone.shape)
+    ring = view.points.mean(0) + 3.2 * UNIT * np.exp(2j * np.pi * np.arange(16) / 16).view(float).reshape(
+        -1, 2
+    )
+    source, target = np.vstack([view.points, ring]), np.vstack([target, ring])
+    field = warp_map(target, source, view.shape, 8, SLACK) - pixel_grid(view.shape)
     points = strokes.points[:, :2]
     rows = np.resize(points, (len(points) // 1024 + 1, 1024, 2))  # OpenCV limits a map's width.
     moved = strokes.at(points + remap(field, rows).reshape(-1, 2)[: len(points)])
-    return moved, remap(tone, warp_map(source, target, tone.shape, step=8))
+    finer = len(tone) // view.shape[0]
+    source, target = (transform(zoom((-0.5, -0.5), finer), own) for own in (source, target))
+    return moved, remap(tone, warp_map(source, target, tone.shape, 8 * finer, SLACK * finer))

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from sketchcbr.draw.strokes import Hand, Strokes, heading, read, smooth, taper
 from sketchcbr.compiled import kernel
+from sketchcbr.draw.strokes import Hand, Strokes, heading, read, smooth, taper
 
 _STEP = 2.0  # Canvas pixels between a stroke's points
 _LONGEST = 60  # Steps each way
@@ -47,15 +47,15 @@ def _hatch(
         x, y = starts[n, 0], starts[n, 1]
         here = read(tone, x, y)
         whim = whims[n % len(whims)]
-        own_width = width * (0.45 + np.sqrt(here)) * (1 + 0.3 * whim[0])
-        own_pressure = pressure * (1 + 0.35 * whim[1])
+        winding = read(curl, x, y)
+        own_width = width * (0.45 + np.sqrt(here)) * (1 + 0.4 * whim[0]) * (1 - 0.4 * winding)
+        own_pressure = pressure * (1 + 0.4 * whim[1])
         cost = min(own_pressure * np.sqrt(here), 0.95) * own_width / spacing
         if here <= 0 or read(owed, (x + 0.5) / spacing - 0.5, (y + 0.5) / spacing - 0.5) < 0.5 * cost:
             continue
-        winding = read(curl, x, y)
-        steps = length * (1 + 0.5 * whim[2]) * min(1.0, 0.25 + 2.5 * here) * (1 - 0.7 * winding) / (2 * _STEP)
+        steps = length * (1 + 0.5 * whim[2]) * min(1.0, 0.15 + 2.5 * here) * (1 - 0.6 * winding) / (2 * _STEP)
         steps = min(int(steps) + 2, _LONGEST)
-        skew, turn = 0.09 * whim[3], winding * np.copysign(0.35 + 0.3 * abs(whim[4]), whim[4])
+        skew, turn = 0.09 * whim[3], winding * np.copysign(0.45 + 0.4 * abs(whim[4]), whim[4])
         dx, dy = heading(field, x, y, 1.0, 0.0)
         behind, ahead = path[_LONGEST::-1][: steps + 1], path[_LONGEST:][: steps + 1]
         first = _LONGEST - _grow(tone, field, owed, spacing, x, y, -dx, -dy, skew, -turn, winding, behind)
@@ -88,6 +88,7 @@ def _grow(
     The hand has weight: it bends towards the flow, and lifts rather than turn a corner.
     """
     level, good, grip = read(tone, x, y), 0, 0.55 * (1 - winding) ** 2
+    drift_x, drift_y = 0.35 * winding * dx, 0.35 * winding * dy  # A curl travels as it turns.
     for step in range(len(path)):
         here = read(tone, x, y)
         if step and not 0.3 * level < here < 3 * level + 0.1:
@@ -101,7 +102,10 @@ def _grow(
         dx, dy = dx + grip * (u - skew * v - dx) - turn * dy, dy + grip * (v + skew * u - dy) + turn * dx
         length = np.sqrt(dx * dx + dy * dy)
         dx, dy, level = dx / length, dy / length, 0.85 * level + 0.15 * here
-        x, y = x + _STEP * dx, y + _STEP * dy
+        x, y = (
+            x + _STEP * (1 - 0.3 * winding) * (dx + drift_x),
+            y + _STEP * (1 - 0.3 * winding) * (dy + drift_y),
+        )
     return good
 
 

@@ -16,7 +16,7 @@ class Hand:
     """How an artist uses the pencil, fitted to their drawings. Lengths are in canvas pixels."""
 
     line_width: Annotated[float, Field(ge=0.5, le=3)] = 1.2
-    line_pressure: Annotated[float, Field(ge=0.5, le=4)] = 1.6
+    line_pressure: Annotated[float, Field(ge=0.5, le=6)] = 2.0
     line_threshold: Annotated[float, Field(ge=0.01, le=1)] = 0.12  # Fainter lines are left out.
     hatch_width: Annotated[float, Field(ge=0.4, le=3)] = 1.0
     hatch_pressure: Annotated[float, Field(ge=0.15, le=2)] = 0.8
@@ -25,7 +25,7 @@ class Hand:
     darkness: Annotated[float, Field(ge=0.5, le=2)] = 1.0
     highlights: Annotated[float, Field(ge=0.004, le=0.2)] = 0.03  # Lighter tone is left as paper.
     smudge: Annotated[float, Field(ge=0.1, le=0.95)] = 0.3  # The share of tone that shows no strokes
-    grain: Annotated[float, Field(ge=0.1, le=0.6)] = 0.25
+    grain: Annotated[float, Field(ge=0.1, le=0.36)] = 0.25
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from sketchcbr.draw.strokes import Hand, Strokes, heading, read, smooth, taper
 from sketchcbr.compiled import kernel
+from sketchcbr.draw.strokes import Hand, Strokes, heading, read, smooth, taper
 from sketchcbr.geometry import blur
 
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
@@ -25,17 +25,16 @@ def press(path: np.ndarray, amounts: np.ndarray, hand: Hand) -> np.ndarray:
     """Return the (n, 4) stroke along an (n, 2) path that lays down these amounts of ink."""
     stroke = np.empty((len(path), 4), np.float32)
     stroke[:, :2], stroke[:, 3] = path, amounts
-    _press(stroke, hand.line_width, hand.line_pressure, hand.line_threshold)
+    _press(stroke, hand.line_width, hand.line_pressure)
     return stroke
 
 
 @kernel
-def _press(stroke: np.ndarray, width: float, pressure: float, threshold: float) -> None:
+def _press(stroke: np.ndarray, width: float, pressure: float) -> None:
     smooth(stroke[:, 3], 6)
     for n in range(len(stroke)):
-        amount = max(stroke[n, 3], 0)
-        ink = pressure * amount**0.75 * min(1.0, amount / (0.5 * threshold))
-        stroke[n, 2] = width * (0.6 + 0.5 * ink)
+        ink = pressure * max(stroke[n, 3], 0)
+        stroke[n, 2] = width * (0.65 + 0.4 * ink)
         stroke[n, 3] = 0.97 * np.tanh(ink / stroke[n, 2])
     taper(stroke, min(4.0, len(stroke) / 4))
 
@@ -78,7 +77,7 @@ def _trace(
         claim(taken, stroke)
         for axis in range(2):
             smooth(stroke[:, axis], 3 + min(len(stroke) // 6, 10))
-        _press(stroke, width, pressure, threshold)
+        _press(stroke, width, pressure)
         points[used : used + len(stroke)] = stroke
         used += len(stroke)
         ends[count], count = used, count + 1

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sketchcbr.geometry import blur, fill, pixel_grid, ramp, transform
+from sketchcbr.geometry import blur, fill, invert, pixel_grid, ramp, remap, transform
 from sketchcbr.imagine import guide
 from sketchcbr.see import landmarks
 from sketchcbr.see.view import UNIT, even_out
@@ -14,10 +14,14 @@ def example(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return a random crop's guide inputs, and its ink, direction (2), clean lightness and weight.
 
-    `layers` is (H, W, 3) uint8: the neutral ink, the person mask and where the pair is valid.
+    `layers` are those of a `Pair`.
     """
     margin = 24  # Skin is measured, and contrast blurred, a little outside the crop.
-    centre = mesh[landmarks.POINTS].mean(0) + rng.normal((0, -0.25), (0.55, 0.7)) * UNIT
+    big_hair = rng.random() < 0.25
+    centre = (
+        mesh[landmarks.POINTS].mean(0)
+        + rng.normal((0, -0.25 - 0.9 * big_hair), (0.55 + 0.4 * big_hair, 0.7)) * UNIT
+    )
     matrix = cv2.getRotationMatrix2D(tuple(centre), rng.normal(0, 9), np.exp(rng.uniform(-0.2, 0.1)))
     matrix[:, 2] += side / 2 + margin - centre
     size = side + 2 * margin
@@ -31,17 +35,25 @@ def example(
     colour = even_out(_camera(_relight(photo, mask, mesh, rng), rng), mesh)
     if rng.random() < 0.3:  # The mask is often loose or tight.
         mask = ramp(blur(mask, rng.uniform(2, 6)), *sorted(rng.uniform((0, 0.55), (0.45, 1))))
-    colour, mask, ink, clean = (
-        cv2.warpAffine(image, matrix, (size, size), borderMode=cv2.BORDER_REPLICATE)
-        for image in (colour, mask, ink, clean)
-    )
+    places = np.float32(transform(invert(matrix), pixel_grid((size, size))))
+    places = _big_hair(places, mesh, rng) if big_hair else places
+    colour, mask, ink, clean = (remap(image, places) for image in (colour, mask, ink, clean))
     mesh = transform(matrix, mesh)
-    weight = cv2.warpAffine(valid, matrix, (size, size)) * (1 + fill((size, size), mesh[landmarks.OVAL]))
+    weight = remap(valid, places, 0) * (1 + fill((size, size), mesh[landmarks.OVAL]))
     x = guide.inputs(colour, mask, mesh + rng.normal(0, 0.4, 2))
     lightness = np.clip(0.25 - 0.35 * clean, 0, 1) * mask
     ink = ink * guide.near_person(mask)
     target = np.dstack([ink, guide.direction(ink), lightness, weight])
     return x[margin:-margin, margin:-margin], target[margin:-margin, margin:-margin]
+
+
+def _big_hair(places: np.ndarray, mesh: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Stretch the hair away from the face. Otherwise all that is far from it is learned as clothes."""
+    middle = np.float32(mesh[168])
+    offsets = places - middle
+    distance = np.hypot(offsets[..., 0], offsets[..., 1]) + 1e-3
+    beyond = np.maximum(distance - 1.3 * UNIT, 0) * ramp(offsets[..., 1] / distance, 0.7, 0.1)
+    return middle + offsets * (1 - rng.uniform(0.4, 0.7) * beyond / distance)[..., None]
 
 
 def _relight(photo: np.ndarray, mask: np.ndarray, mesh: np.ndarray, rng: np.random.Generator) -> np.ndarray:

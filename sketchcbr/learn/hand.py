@@ -17,15 +17,17 @@ from sketchcbr.metrics import block_texture
 from sketchcbr.render.page import Figure, Page
 
 FACTORS = (1.5, 1.35, 1.2, 1.1)  # How far each round moves a setting
-SEARCHED = [field.name for field in fields(Hand) if field.name != "length"]
+SEARCHED = [field.name for field in fields(Hand) if field.name not in ("length", "line_threshold")]
 ROUNDS = len(FACTORS) * len(SEARCHED)
 
 
 def fit_hand(pairs: Sequence[Pair], plans: Sequence[Plan]) -> Iterator[Hand]:
     """Yield ever better hands, `ROUNDS` of them, by a search along one setting at a time."""
     trials = [_Trial(pair, plan) for pair, plan in zip(pairs, plans, strict=True)]
-    lines = np.concatenate([split(pair.neutral)[1].ravel() for pair in pairs])
-    threshold = 0.2 * float(np.percentile(lines, 98))
+    # Lines much fainter than the artist's usual ones are the guide's doubts, which no score tells from detail.
+    threshold = 0.2 * float(
+        np.percentile(np.concatenate([plan.lines[plan.face > 0.5] for plan in plans]), 97)
+    )
     hand = _with(Hand(), "line_threshold", threshold)
     # Traced strokes break where they cross, so the longer ones tell of the true length.
     traced = [
@@ -101,7 +103,9 @@ class _Trial:
 
     def error(self, hand: Hand) -> float:
         *strokes, tone = draw(self.plan, hand)
-        page = Page(self.size, [Figure(Strokes.join(*strokes), tone, self.to_page)], hand.grain)  # type: ignore[arg-type]
+        page = Page(
+            self.size, [Figure(Strokes.join(*strokes), tone, self.plan.view.shape, self.to_page)], hand.grain
+        )  # type: ignore[arg-type]
         texture, bands = self._look(np.asarray(page.image()))
         return float(
             np.log1p(np.linalg.norm(texture - self.target[0])) + 1.0 * np.linalg.norm(bands - self.target[1])

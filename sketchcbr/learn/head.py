@@ -10,7 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPRegressor
 
-from sketchcbr.imagine.guide import FEATURES, HIDDEN, OUTPUTS, Guide, direction, fold, near_person
+from sketchcbr.imagine.guide import FEATURES, HIDDEN, OUTPUTS, Guide, direction, features, fold, near_person
+from sketchcbr.learn import augment
 from sketchcbr.learn.pairs import Pair, tighten
 
 TRUNK = Path(__file__).parents[1] / "imagine" / "trunk.npz"
@@ -28,17 +29,33 @@ def blank_guide(trunk: Path = TRUNK) -> Guide:
 
 
 def sample_pair(pair: Pair, guide: Guide, count: int) -> tuple[np.ndarray, Samples]:
-    """Return the pair's field, tightened onto the guide's sketch if it has one, and `count` blocks of it."""
-    blocks = guide.features(pair.view)
+    """Return the pair's field, tightened onto the guide's sketch if it has one, and `count` blocks of it.
+
+    A third come from an augmented copy, so that the head keeps the trunk's ease with other light and skin.
+    """
+    rng, view = np.random.default_rng(int(pair.fingerprint[-16:], 16)), pair.view
+    blocks = guide.features(view)
     if guide.output.any():
-        pair = tighten(pair, guide.imagine(pair.view, blocks).ink)
-    height, width = (side // 2 for side in pair.view.shape)
-    near = near_person(pair.view.mask)
-    ink, usable = (image[: 2 * height, : 2 * width] for image in (pair.neutral, pair.valid * near))
-    targets = np.dstack([fold(ink[..., None]), cv2.resize(direction(ink), (width, height))])
-    rows, columns = np.nonzero(usable[::2, ::2] > 0.5)
-    chosen = np.random.default_rng(0).permutation(len(rows))[:count]
-    return pair.field, (blocks[rows[chosen], columns[chosen]], targets[rows[chosen], columns[chosen]])
+        pair = tighten(pair, guide.imagine(view, blocks).ink)
+    ink = pair.neutral
+    plain = _blocks(
+        blocks, np.dstack([ink, direction(ink)]), pair.valid * near_person(view.mask), count - count // 3, rng
+    )
+    x, target = augment.example(view.rgb, pair.layers, view.mesh, 192, rng)
+    varied = _blocks(
+        features(guide.weights, x), target, target[..., -1] * near_person(x[..., 4]), count // 3, rng
+    )
+    return pair.field, (np.vstack([plain[0], varied[0]]), np.vstack([plain[1], varied[1]]))
+
+
+def _blocks(
+    blocks: np.ndarray, target: np.ndarray, usable: np.ndarray, count: int, rng: np.random.Generator
+) -> Samples:
+    height, width = (side // 2 for side in usable.shape)
+    target = target[: 2 * height, : 2 * width]
+    outputs = np.dstack([fold(target[..., :1]), cv2.resize(target[..., 1:3], (width, height))])
+    rows, columns = rng.permutation(np.argwhere(usable[: 2 * height : 2, : 2 * width : 2] > 0.5))[:count].T
+    return blocks[rows, columns], outputs[rows, columns].astype(np.float32)
 
 
 def fit_head(guide: Guide, samples: Sequence[Samples], epochs: int) -> Guide:

@@ -69,6 +69,11 @@ class Pair:
         return cv2.remap(self.scan, np.float32(places), None, cv2.INTER_NEAREST) * np.float32(1 / 255)
 
     @property
+    def layers(self) -> np.ndarray:
+        """(H, W, 3) uint8: the neutral sketch, the person mask and `valid`."""
+        return cv2.convertScaleAbs(cv2.merge([self.neutral, self.view.mask, self.valid]), alpha=255)
+
+    @property
     def density(self) -> float:
         """Pixels of the scan to one of the canvas."""
         return float(np.hypot(*self.to_scan[:, 0]))

@@ -24,7 +24,7 @@ from sketchcbr.recall.retrieve import face_of
 
 MIN_PAIRS = 8
 # Later pairs add little to these parts, so their cost stays bounded.
-FOR_FIRST_HEAD, FOR_RETRIEVAL, FOR_LINES, FOR_HAND = 16, 100, 120, 16
+FOR_FIRST_HEAD, FOR_RETRIEVAL, FOR_LINES, FOR_HAND = 16, 100, 120, 32
 HEAD_SAMPLES = 400_000
 
 # It is told the stage, and how many of how many parts are done. Raising an exception in it cancels.
@@ -133,7 +133,9 @@ def train(pairs: Sequence[Pair], card: Card, merge: int = 0, progress: Progress 
     cases, trust = library.build_cases(examples, face, groups), library.fit_trust(examples, face, groups)
     artist = Artist(card, guide, cases, published, guided, np.array(mix), trust, broad_prior(), Hand())
 
-    few = pairs[:FOR_HAND]  # A full artist would recall these very pairs, so the guide alone stands in.
+    few = pairs[
+        : min(FOR_HAND, max(10, len(pairs) // 6))
+    ]  # A full artist would recall these very pairs, so the guide alone stands in.
     expected = each(
         "Learning the lines",
         lambda pair: methods.expect(pair.view, artist, () if merge else ["cases"])[1],

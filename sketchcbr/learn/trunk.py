@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import Iterable
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch import nn
@@ -17,8 +16,8 @@ from sketchcbr.learn import augment
 from sketchcbr.learn.fs2k import STYLES, fs2k_pairs
 from sketchcbr.learn.pairs import Pair, read_pair, tighten
 
-CROP, BATCH, RATE = 160, 6, 0.012
-RETIGHTEN = (0.04, 0.2, 0.5)  # The targets are aligned anew at these shares of the run.
+CROP, BATCH, RATE = 192, 4, 0.012
+RETIGHTEN = (0.04, 0.2, 0.45)  # The targets are aligned anew at these shares of the run.
 HELD_OUT = 20  # Every 20th pair only watches for overfitting.
 
 
@@ -125,7 +124,7 @@ def train_trunk(root: Path, output: Path, steps: int) -> None:
             if aligned:
                 blocks = guide.features(weights, guide.inputs(view.colour, view.mask, view.mesh))
                 pair = tighten(pair, guide.unfold(blocks @ matrix[:, own] + bias[own], view.shape))
-            layers.append(cv2.convertScaleAbs(cv2.merge([pair.neutral, view.mask, pair.valid]), alpha=255))
+            layers.append(pair.layers)
         return layers
 
     def batch_loss(chosen: np.ndarray, rng: np.random.Generator) -> torch.Tensor:

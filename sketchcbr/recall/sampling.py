@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from sketchcbr.errors import SketchError
 from sketchcbr.compiled import kernel
+from sketchcbr.errors import SketchError
 
 MAX_EXAMPLES = 96
 

@@ -1,7 +1,7 @@
 """A page of one or more figures, as a picture."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -17,7 +17,8 @@ class Figure:
     """One person's strokes and tone, on their canvas."""
 
     strokes: Strokes
-    tone: np.ndarray  # (H, W) float32 ink
+    tone: np.ndarray  # float32 ink over the whole canvas, at any resolution
+    shape: tuple[int, ...]  # The canvas's
     to_page: np.ndarray  # (2, 3) scale and shift
 
 
@@ -30,9 +31,7 @@ class Page:
     def scaled(self, side: int) -> "Page":
         """Return the same page with a long side of `side` pixels."""
         scale = side / max(self.size)
-        figures = [
-            Figure(f.strokes, f.tone, chain(f.to_page, zoom((-0.5, -0.5), scale))) for f in self.figures
-        ]
+        figures = [replace(f, to_page=chain(f.to_page, zoom((-0.5, -0.5), scale))) for f in self.figures]
         return Page(
             (max(1, round(self.size[0] * scale)), max(1, round(self.size[1] * scale))), figures, self.grain
         )
@@ -45,10 +44,10 @@ class Page:
         """Return the (H, W) float32 page with the tone alone; 1 is bare paper."""
         light = np.ones(self.size[::-1], np.float32)
         for figure in self.figures:
-            edges = transform(figure.to_page, np.array([(0, 0), figure.tone.shape[::-1]]) - 0.5) + 0.5
+            edges = transform(figure.to_page, np.array([(0, 0), figure.shape[::-1]]) - 0.5) + 0.5
             (left, top), (right, bottom) = np.rint(edges).astype(int)
             if right > left and bottom > top:
-                how = cv2.INTER_CUBIC if figure.to_page[0, 0] > 0.7 else cv2.INTER_AREA
+                how = cv2.INTER_LINEAR if right - left > 0.6 * figure.tone.shape[1] else cv2.INTER_AREA
                 tone = cv2.resize(1 - figure.tone, (right - left, bottom - top), interpolation=how)
                 part = light[max(top, 0) : bottom, max(left, 0) : right]
                 part *= tone[max(-top, 0) :, max(-left, 0) :][: part.shape[0], : part.shape[1]]

@@ -5,8 +5,8 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from sketchcbr.draw.strokes import Strokes
 from sketchcbr.compiled import kernel
+from sketchcbr.draw.strokes import Strokes
 from sketchcbr.geometry import blur
 
 _TILE = 128  # Canvas pixels after which the paper's tooth repeats
@@ -62,7 +62,7 @@ def _paper() -> np.ndarray:
     noise = np.random.default_rng(0).standard_normal((3, 8 * _TILE, 8 * _TILE), np.float32)
     octaves = [
         blur(layer, sigma) * sigma * gain
-        for layer, sigma, gain in zip(noise, (0.8, 1.6, 3.6), (1.5, 2.6, 1.6), strict=True)
+        for layer, sigma, gain in zip(noise, (0.8, 1.6, 3.6), (2.4, 2.4, 1.0), strict=True)
     ]
     return np.sum(octaves, axis=0)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from sketchcbr.draw.hatch import hatch
@@ -35,6 +36,7 @@ def to_svg(page: Page) -> str:
 
 def _hatched(figure: Figure) -> Figure:
     """Replace a figure's tone by fine strokes along its shapes, slanted where it has none."""
-    field = np.ascontiguousarray((direction(figure.tone) + np.float32([-0.03, -0.06])).transpose(2, 0, 1))
-    shading = hatch(figure.tone, field, np.zeros_like(figure.tone), _SHADING)
+    tone = cv2.resize(figure.tone, figure.shape[::-1], interpolation=cv2.INTER_AREA)
+    field = np.ascontiguousarray((direction(tone) + np.float32([-0.03, -0.06])).transpose(2, 0, 1))
+    shading = hatch(tone, field, np.zeros_like(tone), _SHADING)
     return replace(figure, strokes=Strokes.join(figure.strokes, shading))

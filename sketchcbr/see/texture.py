@@ -1,4 +1,4 @@
-"""How hair lies in a photo: its direction, its curls, and its light and dark locks."""
+"""What the photo shows more finely than the guide can: strands, curls, creases and modelling."""
 
 from typing import NamedTuple
 
@@ -9,26 +9,45 @@ from sketchcbr.geometry import blur, ramp
 
 
 class Texture(NamedTuple):
+    """Pictures are (H, W) float32 on the canvas unless said otherwise, and measured in log lightness."""
+
     flow: np.ndarray  # (H, W, 2) doubled angles, as long as the strands are clear
-    curl: np.ndarray  # (H, W), 1 where strands turn every way
-    locks: np.ndarray  # (H, W), from −1 on a highlight to 1 in a parting between locks
+    curl: np.ndarray  # 1 where strands turn every way
+    locks: np.ndarray  # From −1 on a highlight to 1 in a parting between locks
+    shade: np.ndarray  # How much darker a place is than the person around it
+    light: np.ndarray  # (2H, 2W) log lightness
+    creases: np.ndarray  # (2H, 2W), from −1 on a thin bright line to 1 on a thin dark one
 
 
-def texture(detail: np.ndarray, mask: np.ndarray) -> Texture:
-    """Measure the structure tensor of a photo at twice the resolution of its person `mask`."""
-    grey = cv2.LUT(cv2.cvtColor(detail, cv2.COLOR_RGB2GRAY), np.log(np.arange(20, 276, dtype=np.float32)))
+def texture(detail: np.ndarray, mask: np.ndarray, skin: float) -> Texture:
+    """Measure a photo at twice the resolution of its person `mask`, whose skin has this grey level."""
+    table = np.log((np.arange(256) + 8 + 0.15 * skin) / (8 + 1.15 * skin), dtype=np.float32)
+    grey = cv2.LUT(cv2.cvtColor(detail, cv2.COLOR_RGB2GRAY), table)
     gx, gy = (cv2.Scharr(grey, cv2.CV_32F, *order, scale=1 / 32) for order in ((1, 0), (0, 1)))
     xx, xy, yy, light = (
         cv2.resize(image, mask.shape[::-1], interpolation=cv2.INTER_AREA)
         for image in (gx * gx, gx * gy, gy * gy, grey)
     )
     # One strong edge must not outvote many faint strands, nor the silhouette those inside it.
-    weight = ramp(blur(mask, 2), 0.5, 0.9) / (blur(xx + yy, 1.5) + 1.5e-4)
-    near = blur(cv2.merge([(yy - xx) * weight, -2 * xy * weight, (xx + yy) * weight]), 2.2)
-    far = blur(near, 7)
-    flow = near[..., :2] + 1.5 * far[..., :2]
-    curl = ramp(np.hypot(far[..., 0], far[..., 1]) / (far[..., 2] + 1e-3), 0.3, 0.13) * ramp(
-        far[..., 2], 0.35, 0.6
+    energy = blur(xx + yy, 1.5)
+    weight = ramp(blur(mask, 2), 0.5, 0.9) / (energy + 2e-4)
+    cosine, sine, total = (blur(part * weight, 2.2) for part in (yy - xx, -2 * xy, xx + yy))
+    near = cv2.merge([cosine, sine])
+    far, strength = blur(near, 7), blur(total, 8) + 1e-3
+    order = (blur(cv2.magnitude(cosine, sine), 8) + blur(np.hypot(far[..., 0], far[..., 1]), 8)) / strength
+    curl = ramp(order, 0.62, 0.48) * ramp(strength, 0.35, 0.55)
+
+    def darker(sigma: float) -> np.ndarray:
+        return blur(light * mask, sigma) / (blur(mask, sigma) + 1e-3) - light
+
+    locks = blur(darker(5), 0.7)
+    creases = cv2.resize(blur(light, 1.6), grey.shape[::-1]) - blur(grey, 0.7)
+    contrast = cv2.resize(np.sqrt(blur(energy, 2)) * 2.5 + 0.08, grey.shape[::-1])
+    return Texture(
+        near + 1.5 * far,
+        curl,
+        np.tanh(locks / (blur(np.abs(locks), 8) + 0.08)) * mask,
+        darker(14),
+        grey,
+        (creases / contrast).clip(-1, 1),
     )
-    locks = blur(light * mask, 5) / (blur(mask, 5) + 1e-3) - blur(light, 0.7)
-    return Texture(flow, curl, np.tanh(locks / (blur(np.abs(locks), 8) + 0.08)) * mask)

@@ -46,7 +46,7 @@ class View:
 
     @cached_property
     def texture(self) -> Texture:
-        return texture(self.detail, self.mask)
+        return texture(self.detail, self.mask, float(skin_colour(self.rgb, self.mesh).mean()))
 
     @cached_property
     def grey(self) -> np.ndarray:
@@ -54,12 +54,16 @@ class View:
         return np.clip(0.7 + 0.35 * self.colour[..., 0], 0, 1)
 
 
+def skin_colour(rgb: np.ndarray, mesh: np.ndarray) -> np.ndarray:
+    return np.median(remap(cv2.blur(rgb, (5, 5)), mesh[None, landmarks.SKIN])[0], axis=0)
+
+
 def even_out(rgb: np.ndarray, mesh: np.ndarray) -> np.ndarray:
     """Return (H, W, 3) float32 log lightness and two log colour ratios, each 0 on the sitter's skin.
 
     Measuring against the skin removes exposure, white balance and skin tone in one step.
     """
-    skin = np.median(remap(cv2.blur(rgb, (5, 5)), mesh[None, landmarks.SKIN])[0], axis=0) + 4.0
+    skin = skin_colour(rgb, mesh) + 4.0
     floor = 0.12  # Keeps the noise of deep shadow from growing without bound.
     table = np.log((np.arange(256)[:, None] + 4 + floor * skin.mean()) / (skin + floor * skin.mean()))
     mix = np.array([[0.4, 0.5, 0.1], [1.0, -1.0, 0.0], [0.5, 0.5, -1.0]], np.float32)

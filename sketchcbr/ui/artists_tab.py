@@ -91,7 +91,8 @@ def artists_tab(studio: Studio, tab: gr.Tab) -> list[Any]:
 
     pulled = get.click(pull, name, outcome, **_SLOW)
     send.click(publish, [which, repo, public, sitters], outcome, **_SLOW)
-    gr.on([tab.select, learned.success], opened, None, [status, tools, which], **PRIVATE)
+    for trigger in (tab.select, learned.success):
+        trigger(opened, None, [status, tools, which], **PRIVATE)
     return [learned, pulled]
 
 
@@ -180,7 +181,7 @@ def _teaching(studio: Studio) -> Any:
         sketches: list[str] | None,
         archive: str | None,
         progress: gr.Progress = gr.Progress(),
-    ) -> tuple:  # noqa: B008
+    ) -> tuple:
         from sketchcbr.learn.workshop import Workshop
 
         with told():
@@ -235,7 +236,7 @@ def _teaching(studio: Studio) -> Any:
         merged: bool,
         replace: bool,
         progress: gr.Progress = gr.Progress(),
-    ) -> tuple:  # noqa: B008
+    ) -> tuple:
         with told():
             card = Card("").reworded(name=name.strip(), credit=credit, terms=terms)
             lesson = workshop(request).learn(card, 8 * merged, replace, _reporting(progress))

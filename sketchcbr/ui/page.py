@@ -49,13 +49,8 @@ def build_page(studio: Studio, site: Site) -> gr.Blocks:
                 studio.ready.wait()
             yield refreshed(studio)
 
-        gr.on(
-            [page.load, *(event.success for event in additions)],
-            gallery,
-            None,
-            [samples, sketching.artist, live],
-            **PRIVATE,
-        )
+        for trigger in (page.load, *(event.success for event in additions)):
+            trigger(gallery, None, [samples, sketching.artist, live], **PRIVATE)
         page.unload(studio.leave)
         _endpoint(studio)
     return page.queue(max_size=MAX_QUEUE, api_open=False)

@@ -21,7 +21,7 @@ def refreshed(studio: Studio) -> tuple[str, Any, Any]:
     """Return the samples as a style sheet, and the update of each tab's picker."""
     artists = studio.artists
     rules = (
-        f".artists label:nth-of-type({n})::before {{background-image: url({data_url(sample(artist))})}}"
+        f".artists label:nth-of-type({n})::before {{background-image: url({data_url(sample(artist))}) !important}}"
         for n, artist in enumerate(artists.values(), 1)
     )
     return (

@@ -26,7 +26,7 @@ def _report(site: Site, key: str) -> tuple[list, Callable[[str], tuple]]:
             sort="-y",
             label="Ranking (Bradley–Terry)",
             visible=False,
-            height=260,
+            height=320,
             min_width=280,
         )
         questions = gr.BarPlot(
@@ -35,7 +35,7 @@ def _report(site: Site, key: str) -> tuple[list, Callable[[str], tuple]]:
             color="For",
             label="Votes by question",
             visible=False,
-            height=260,
+            height=320,
             min_width=280,
         )
     text = gr.HTML(padding=False, elem_id=key)

@@ -1,6 +1,5 @@
 """The Sketch tab: a photo in, a portrait out, without a further click."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import gradio as gr
@@ -23,7 +22,7 @@ METHODS = {
     "One case alone": "single-case",
     "Plain pencil filter": "filter",
 }
-DOWNLOADS = {"Download PNG": "png", "Download SVG": "svg", "Download animation": "gif"}
+DOWNLOADS = {"Save PNG": "png", "Save SVG": "svg", "Save animation": "gif"}
 SHOWN = 800  # The long side of the photo as the page shows it
 _FORGOTTEN = "Add a photo first. One that was left idle for 20 minutes has been deleted."
 
@@ -137,7 +136,9 @@ class SketchTab:
             )
         ]
         for name, button in self.examples.items():
-            events.append(button.click(partial(self.example, name), self.controls, self.taken, **self.busy))
+            events.append(
+                button.click(self.example, [gr.State(name), *self.controls], self.taken, **self.busy)
+            )
         events.append(
             self.faces.select(self.pick, self.controls, [self.faces, self.everyone, *self.shown], **self.busy)
         )
@@ -148,13 +149,14 @@ class SketchTab:
             gr.on(changes, self.redraw, self.controls, self.shown, **self.busy, trigger_mode="always_last")
         )
         events += [
-            tab.select(partial(str, name), None, self.view, **PRIVATE) for name, tab in self.views.items()
+            tab.select(lambda name: name, gr.State(name), self.view, **PRIVATE)
+            for name, tab in self.views.items()
         ]
         for event in events:
             self.then_compare(event)
         self.artist.change(self._credit, self.artist, self.credit, **PRIVATE)
         for suffix, button in self.buttons.items():
-            button.click(partial(self.download, suffix), self.controls, self.file, **self.busy).success(
+            button.click(self.download, [gr.State(suffix), *self.controls], self.file, **self.busy).success(
                 None, self.file, js=SAVE_FILE
             )
 
@@ -168,7 +170,7 @@ class SketchTab:
     def upload(self, request: gr.Request, file: dict | None, *controls: Any) -> tuple:
         return self.take(request, file and file["path"], *controls)
 
-    def example(self, name: str, request: gr.Request, *controls: Any) -> tuple:
+    def example(self, request: gr.Request, name: str, *controls: Any) -> tuple:
         return self.take(request, example(name), *controls)
 
     def take(self, request: gr.Request, photo: Source | None, *controls: Any) -> tuple:
@@ -269,7 +271,7 @@ class SketchTab:
                 for name in self.studio.artists
             ]
 
-    def download(self, suffix: str, request: gr.Request, *controls: Any) -> str:
+    def download(self, request: gr.Request, suffix: str, *controls: Any) -> str:
         with told():
             self._sketch(self.studio.visit(request), controls).save(
                 path := self.studio.scratch.path(f"portrait.{suffix}")

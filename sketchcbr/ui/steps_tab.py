@@ -92,7 +92,8 @@ def steps_tab(studio: Studio, tab: gr.Tab) -> None:
                 y="Fitness",
                 color="Part",
                 label="Fitness by round",
-                height=260,
+                height=340,
+                x_axis_format="d",
                 visible=False,
                 elem_id="fitness",
             )

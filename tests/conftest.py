@@ -1,0 +1,135 @@
+import os
+import shutil
+import sys
+import tempfile
+import uuid
+from pathlib import Path
+
+import pytest
+from hub_stand_in import Hub
+from hypothesis import settings
+
+# The Hub client reads these once, on import. No test can reach the real Hub or the user's own data.
+HUB, HOME = Hub(), tempfile.TemporaryDirectory()
+for name in [name for name in os.environ if name.startswith(("HF_", "SKETCHCBR_", "SPACE_"))]:
+    del os.environ[name]
+os.environ.update(
+    HF_ENDPOINT=HUB.url,
+    HF_HOME=HOME.name,
+    HF_TOKEN="hf_test",
+    HF_HUB_DISABLE_XET="1",
+    SKETCHCBR_DATA=HOME.name,
+)
+settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"No test may skip in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
+    return folder if folder.is_dir() else pytest.skip("the data sets are not here; set TEST_DATA")
+
+
+@pytest.fixture
+def hub():
+    HUB.reset()
+    shutil.rmtree(Path(HOME.name, "hub"), ignore_errors=True)
+    return HUB
+
+
+@pytest.fixture(scope="session")
+def astronaut():
+    from sketchcbr.see.examples import example
+
+    return example()
+
+
+@pytest.fixture(scope="session")
+def photo(astronaut, tmp_path_factory):
+    from PIL import Image
+
+    Image.fromarray(astronaut).save(path := tmp_path_factory.mktemp("photo") / "eileen.png")
+    return path
+
+
+@pytest.fixture(scope="session")
+def sitter(astronaut):
+    from sketchcbr import find_sitters
+
+    return find_sitters(astronaut)[0]
+
+
+@pytest.fixture(scope="session")
+def two_people(astronaut):
+    """Grace Hopper, whose face is the larger, to the right of Eileen Collins."""
+    import numpy as np
+
+    from sketchcbr.see.examples import example
+
+    return np.hstack([astronaut, example("Grace Hopper")[:512]])
+
+
+@pytest.fixture(scope="session")
+def pairs(tmp_path_factory):
+    from synthetic import make_pairs
+
+    return make_pairs(tmp_path_factory.mktemp("pairs") / "pairs", 10)
+
+
+@pytest.fixture(scope="session")
+def full_artist(pairs, tmp_path_factory):
+    """A folder, written by the real command."""
+    from typer.testing import CliRunner
+
+    from sketchcbr.cli import app
+
+    folder = tmp_path_factory.mktemp("artists") / "pretend"
+    CliRunner().invoke(
+        app,
+        ["train", str(pairs), "-o", str(folder), "--credit", "<b>A *pretend* artist</b>"],
+        catch_exceptions=False,
+    )
+    return folder
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Run `sketchcbr` in an empty folder, and return its status, output and errors."""
+    from sketchcbr.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["sketchcbr", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        return (
+            (1, out, err + stop.value.code)
+            if isinstance(stop.value.code, str)
+            else (int(stop.value.code), out, err)
+        )
+
+    return run
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    """The URL of an empty database."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/votes.db"
+    if not (server := os.environ.get("TEST_POSTGRES")):
+        pytest.skip("no PostgreSQL server; set TEST_POSTGRES to its URL")
+    import psycopg
+
+    with psycopg.connect(server, autocommit=True) as db:
+        db.execute(f"CREATE DATABASE {(name := 't' + uuid.uuid4().hex)}")
+    return f"{server.rpartition('/')[0]}/{name}"

@@ -1,0 +1,170 @@
+import hashlib
+import io
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sketchcbr import ArtistError, load_artist, sketch
+from sketchcbr.artist.catalogue import SHIPPED, listed_names, shipped_names
+from sketchcbr.artist.folder import arrays_name, save_artist
+from sketchcbr.artist.hub import publish
+
+VERSION_1 = Path(__file__).parent / "artist-v1"
+
+
+def files_of(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.fixture(scope="module")
+def parts():
+    return (VERSION_1 / "artist.json").read_text(), dict(np.load(next(VERSION_1.glob("*.npz"))))
+
+
+def written(folder, card, arrays):
+    """Write an artist whose checksum is right, as a stranger could."""
+    np.savez(packed := io.BytesIO(), **arrays)
+    card["sha256"] = hashlib.sha256(packed.getvalue()).hexdigest()
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    (folder / arrays_name(card["sha256"])).write_bytes(packed.getvalue())
+    (folder / "artist.json").write_text(json.dumps(card))
+    return folder
+
+
+def refused_or_drawn(folder, sitter):
+    try:
+        artist = load_artist(folder)
+    except ArtistError as error:
+        assert "\n" not in str(error)
+    else:
+        assert all(
+            sketch(sitter, artist, method=method, size=64).image.size == (64, 64)
+            for method in ("portrait", "cbr", "lines")
+        )
+
+
+def test_shipped_artists_are_merged_small_and_credited():
+    assert shipped_names() == ["bold", "contour", "fine"] and listed_names() == []
+    for name in shipped_names():
+        artist = load_artist(name)
+        assert (
+            artist.cases.counts.min() >= 8
+            and (artist.cases.counts.sum(0) == len(artist.card.fingerprints)).all()
+        )
+        assert all(
+            m.model.form != "kernel"
+            for models in artist.published + artist.guided
+            for m in (models.gain, models.weight)
+        )
+        assert sum(map(len, files_of(SHIPPED / name).values())) <= 4_000_000 and "FS2K" in artist.card.credit
+
+
+def test_a_version_1_artist_opens_whole(sitter, tmp_path):
+    artist = load_artist(VERSION_1)
+    assert len(artist.card.fingerprints) == 24 and 150 < np.mean(sketch(sitter, artist, size=128).image) < 250
+    save_artist(artist, tmp_path)
+    assert sketch(sitter, tmp_path, size=128).image == sketch(sitter, artist, size=128).image
+
+
+@settings(max_examples=80)
+@given(
+    st.randoms(),
+    st.sampled_from(["drop", "cut", "empty", "type", "rank", 0, -1, 299, 10**6, 2**31 - 1, np.nan]),
+)
+@pytest.mark.filterwarnings("ignore")
+def test_any_changed_array_is_refused_or_harmless(parts, sitter, tmp_path_factory, chance, change):
+    arrays = dict(parts[1])
+    kind = chance.choice(sorted({name.split(".")[-1] for name in arrays}))
+    name = chance.choice([name for name in arrays if name.endswith(kind)])
+    array = arrays.pop(name).copy()
+    if not isinstance(change, str):
+        array.flat[chance.randrange(array.size)] = np.array(change).astype(array.dtype)
+    if change != "drop":
+        arrays[name] = {
+            "cut": array[:-1],
+            "empty": array[:0],
+            "type": array.astype(object),
+            "rank": array[None],
+        }.get(change, array)
+    refused_or_drawn(
+        written(tmp_path_factory.getbasetemp() / "changed", json.loads(parts[0]), arrays), sitter
+    )
+
+
+@given(
+    st.randoms(), st.sampled_from([None, -1, 0, 1e300, float("nan"), "../../x", [], {}, True, "artist.mix"])
+)
+def test_any_changed_card_is_refused_or_harmless(parts, sitter, tmp_path_factory, chance, value):
+    parent = card = json.loads(parts[0])
+    key = "artist"
+    while isinstance(parent[key], dict | list) and parent[key] and chance.random() < 0.9:
+        parent = parent[key]
+        key = chance.choice(list(parent) if isinstance(parent, dict) else range(len(parent)))
+    parent[key] = value
+    refused_or_drawn(written(tmp_path_factory.getbasetemp() / "changed", card, parts[1]), sitter)
+
+
+def test_a_tree_that_loops_is_refused(parts, tmp_path):
+    name = next(name for name in parts[1] if name.endswith("links"))
+    with pytest.raises(ArtistError, match="regressor"):
+        load_artist(
+            written(tmp_path / "a", json.loads(parts[0]), parts[1] | {name: np.zeros_like(parts[1][name])})
+        )
+
+
+def test_publish_pull_and_draw_the_same_then_offline(hub, command, sitter):
+    assert command("publish", "bold", "ada/bold")[0] == 0
+    repo = hub.repos["datasets", "ada/bold"]
+    assert (
+        repo["private"]
+        and b"FS2K" in hub.files("ada/bold")["README.md"]
+        and "sample.png" in hub.files("ada/bold")
+    )
+    first = repo["main"]
+    assert sketch(sitter, "ada/bold", size=128).image == sketch(sitter, "bold", size=128).image
+    publish(load_artist("fine"), "ada/bold")
+    assert len(hub.files("ada/bold")) == 4 and load_artist("ada/bold").name == "fine"
+    hub.down, hub.requests = True, []
+    assert load_artist(f"ada/bold@{first}").name == "bold" and not hub.requests
+    assert load_artist("ada/bold").name == "fine"
+
+
+def test_sitters_are_published_only_when_asked_and_never_by_accident_in_public(hub, command, full_artist):
+    status, _, err = command("publish", full_artist, "ada/full")
+    assert status == 1 and "--include-sitters" in err and not hub.requests
+    assert command("publish", full_artist, "ada/full", "--include-sitters", "--public")[0] == 0
+    files = hub.files("ada/full")
+    assert (
+        not {"report.png", "sources.json"} & set(files)
+        and b"<b>" not in files["README.md"]
+        and b"*pretend" not in files["README.md"]
+    )
+    with pytest.raises(ArtistError, match="is public"):
+        publish(load_artist("bold"), "ada/full")
+
+
+def test_each_failure_on_the_hub_has_its_message(hub):
+    good = files_of(VERSION_1)
+    arrays = next(name for name in good if name.endswith(".npz"))
+    hub.add("ada/other", {"weights.bin": bytes(1000)})
+    hub.add("ada/damaged", good | {arrays: good[arrays][:-1] + b"!"})
+    hub.add("ada/newer", good | {"artist.json": good["artist.json"].replace(b'"format": 1', b'"format": 2')})
+    for name, message in (
+        ("gone", "has no"),
+        ("other", "not a sketchcbr artist"),
+        ("newer", "upgrade"),
+        ("newer@v9", "revision"),
+    ):
+        with pytest.raises(ArtistError, match=message):
+            load_artist(f"ada/{name}")
+    assert not [request for request in hub.requests if request.endswith((".bin", ".npz"))]
+    for state, message in (("", "checksum"), ("forbidden", "permission"), ("down", "cannot be reached")):
+        setattr(hub, state, True)
+        with pytest.raises(ArtistError, match=message):
+            load_artist("ada/damaged")
