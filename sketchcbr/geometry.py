@@ -30,9 +30,8 @@ def deform(points: np.ndarray, source: np.ndarray, target: np.ndarray, slack: fl
     Moving least squares with similarities (Schaefer et al. 2006, §2.2), weighted by 1 / distance⁴.
     Control points that are within `slack` pixels of each other are averaged, which smooths the field.
     """
-    return _deform(
-        *(np.ascontiguousarray(array, np.float64) for array in (points, source, target)), float(slack)
-    )
+    points, source, target = (np.ascontiguousarray(array, np.float64) for array in (points, source, target))
+    return _deform(points, source, target, float(slack))
 
 
 @kernel

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchcbr.artist.model import Artist
+from sketchcbr.cores import both
 from sketchcbr.draw.contours import line_drawing
 from sketchcbr.draw.lines import fit_lines
-from sketchcbr.draw.portrait import draw, plan
+from sketchcbr.draw.plan import plan
+from sketchcbr.draw.portrait import draw
 from sketchcbr.draw.strokes import NO_STROKES, Strokes
 from sketchcbr.draw.trace import split
 from sketchcbr.imagine.guide import Imagined
@@ -55,7 +57,7 @@ def line_based(view: View, artist: Artist, sampling: Sampling) -> Iterator[State
 
 def portrait(view: View, artist: Artist, without: Collection[str] = ()) -> Iterator[State]:
     """The whole pipeline. Ablations run it `without` the "guide", "cases", "sharpening" or "lines"."""
-    states, expected = expect(view, artist, without)
+    (states, expected), _ = both(partial(expect, view, artist, without), lambda: view.texture)
     yield from states
     features, outlines, hatching, tone = draw(
         plan(view, expected, None if "lines" in without else artist.lines), artist.hand
@@ -89,7 +91,7 @@ def portrait(view: View, artist: Artist, without: Collection[str] = ()) -> Itera
 def expect(view: View, artist: Artist, without: Collection[str] = ()) -> tuple[list[State], Imagined]:
     """Return the states of imagining, recalling and sharpening, and the sketch that they lead to expect."""
     cases, guided = artist.cases, "guide" not in without
-    imagined = artist.guide.imagine(view)
+    imagined = artist.guide.imagine(view, artist.guide.kept_features(view))
     if not guided:
         imagined = Imagined(np.zeros_like(imagined.ink), np.zeros_like(imagined.direction))
     text = "A small network pictures the drawing that this artist would have in mind."
@@ -97,7 +99,8 @@ def expect(view: View, artist: Artist, without: Collection[str] = ()) -> tuple[l
     if "cases" in without:
         return states, imagined
     face = face_of(view, cases.face, imagined.ink if guided else None)
-    choices = recall(face, cases, artist.guided if guided else artist.published)
+    models = artist.guided if guided else artist.published
+    choices = recall(face, cases, models)
     in_mind = face.imagined if face.imagined is not None else np.zeros_like(face.photo)
     share = cases.face.spread(artist.mix) if guided else 1
 
@@ -112,7 +115,7 @@ def expect(view: View, artist: Artist, without: Collection[str] = ()) -> tuple[l
     states += _iterations(choices, lambda so_far: pasted(mixed(so_far)))
     if "sharpening" in without:
         return states, imagined._replace(ink=states[-1].tone())
-    examples = cases.sketches[_most_used(choices, len(cases.sketches), 8)]
+    examples = cases.sketches[_most_used(choices, len(cases.sketches), 4)]
     sharp = pasted(sharpen(mixed(choices), examples, levels=2, search=3))
     return [*states, State("Sharpen", _SHARPEN, lambda: sharp, choices=choices)], imagined._replace(ink=sharp)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import cv2
@@ -11,12 +12,14 @@ from PIL import Image
 from sketchcbr import methods
 from sketchcbr.artist.catalogue import DEFAULT_ARTIST, load_artist
 from sketchcbr.artist.model import Artist
+from sketchcbr.cores import serial_blas
 from sketchcbr.draw.exaggerate import displace, exaggerate
 from sketchcbr.errors import SketchError
 from sketchcbr.geometry import chain, invert, resample, transform, zoom
 from sketchcbr.methods import State
 from sketchcbr.recall.sampling import Sampling
 from sketchcbr.render.page import Figure, Page
+from sketchcbr.render.sheet import mark_points
 from sketchcbr.result import Result, Step
 from sketchcbr.see.photo import Source
 from sketchcbr.see.sitter import Sitter, find_sitters
@@ -26,6 +29,7 @@ METHODS = ("portrait", "cbr", "lines", "single-case", "filter")
 FRAMES = ("head", "photo")
 SIZES = range(64, 4097)
 MAX_EXAGGERATION = 4
+Method = Callable[[View, Artist], Iterable[State]]
 
 
 def sketch(
@@ -36,7 +40,7 @@ def sketch(
     size: int = 1024,
     exaggeration: float = 1.0,
     frame: str = "head",
-    sampling: Sampling = Sampling(),  # noqa: B008 - It is frozen.
+    sampling: Sampling = Sampling(),
 ) -> Result:
     """Draw the largest face in a photo, one sitter, or several sitters of one photo in its own frame.
 
@@ -51,13 +55,13 @@ def sketch(
             raise SketchError("To draw several people, pass sitters that find_sitters found in one photo.")
     else:
         sitters = [photo] if isinstance(photo, Sitter) else find_sitters(photo, limit=1)  # type: ignore[arg-type]
-    stages: dict[str, Callable[[View, Artist], Iterable[State]]] = {
+    stages: dict[str, Method] = {
         "portrait": methods.portrait,
         "cbr": methods.case_based,
         "single-case": partial(methods.case_based, limit=1),
         "lines": partial(methods.line_based, sampling=sampling),
     }
-    return run(sitters, artist, method, stages.get(method), size, exaggeration, frame)
+    return run(sitters, artist, stages.get(method), size, exaggeration, frame)
 
 
 def check_options(method: str, size: int, exaggeration: float, frame: str) -> None:
@@ -71,62 +75,62 @@ def check_options(method: str, size: int, exaggeration: float, frame: str) -> No
         raise SketchError(f"Choose an exaggeration from 0 to {MAX_EXAGGERATION}.")
 
 
+@serial_blas()
 def run(
-    sitters: Sequence[Sitter], artist: Artist, name: str, method: Callable[[View, Artist], Iterable[State]] | None,
-    size: int, exaggeration: float, frame: str,
-) -> Result:  # fmt: skip
-    """Run a method's states, or with none the filter, and put them on a page."""
+    sitters: Sequence[Sitter],
+    artist: Artist,
+    method: Method | None,
+    size: int,
+    exaggeration: float,
+    frame: str,
+) -> Result:
+    """Run a method, or with none the filter, and put its last state on a page. The steps are the first sitter's."""
     rgb, whole = sitters[0].photo, frame == "photo" or len(sitters) > 1
-    views = [sitter.whole if whole else sitter.head for sitter in sitters]
-    extent = rgb.shape[:2] if whole else views[0].shape
-    to_page = chain(np.eye(2, 3) if whole else views[0].from_photo, zoom((-0.5, -0.5), size / max(extent)))
+    first = sitters[0].whole if whole else sitters[0].head
+    extent = rgb.shape[:2] if whole else first.shape
+    to_page = chain(np.eye(2, 3) if whole else first.from_photo, zoom((-0.5, -0.5), size / max(extent)))
     height, width = (max(1, round(side * size / max(extent))) for side in extent)
-    placings = [chain(invert(view.from_photo), to_page) for view in views]
     photo = Step(
         "Photo",
         "The photo, in the sketch's frame.",
         lambda: Image.fromarray(resample(rgb, to_page, (height, width), 255)),
     )
     if method is None:
-        image = Image.fromarray(
-            cv2.pencilSketch(np.asarray(photo.image), sigma_s=60, sigma_r=0.07, shade_factor=0.05)[0]
+        grey = cv2.pencilSketch(np.asarray(photo.image), sigma_s=60, sigma_r=0.07, shade_factor=0.05)[0]
+        step = Step(
+            "Filter", "OpenCV's pencil filter. It knows nothing of the artist.", lambda: Image.fromarray(grey)
         )
-        return Result(
-            image,
-            [photo, Step("Filter", "OpenCV's pencil filter. It knows nothing of the artist.", lambda: image)],
-            artist,
-            name,
-            None,
-        )
+        return Result(step.image, [photo, step], artist, None)
 
-    def picture(state: State) -> Image.Image:  # Of the first sitter
-        figure = Figure(state.strokes, state.tone(), views[0].shape, placings[0])
-        return Page((width, height), [figure], artist.hand.grain * bool(len(state.strokes.ends))).image()
+    def figure(view: View, state: State, amount: float = 0) -> Figure:
+        strokes, tone = state.strokes, state.tone()
+        if amount:
+            strokes, tone = displace(
+                strokes, tone, view, exaggerate(view.points, artist.cases, artist.trust, amount)
+            )
+        return Figure(strokes, tone, view.shape, chain(invert(view.from_photo), to_page))
+
+    def page_of(*figures: Figure) -> Page:
+        return Page((width, height), figures, artist.hand.grain * bool(len(figures[0].strokes.ends)))
+
+    def picture(state: State) -> Image.Image:
+        return page_of(figure(first, state)).image()
 
     def marked() -> Image.Image:
-        pixels = np.array(photo.image)
-        for point in transform(placings[0], views[0].points):
-            cv2.circle(
-                pixels,
-                np.int32(point * 16),
-                int(16 * max(1, placings[0][0, 0] * 1.3)),
-                (255, 210, 0),
-                -1,
-                cv2.LINE_AA,
-                4,
-            )
-        return Image.fromarray(pixels)
+        return mark_points(photo.image, transform(chain(invert(first.from_photo), to_page), first.points))
 
-    states, figures = [list(method(view, artist)) for view in views], []
-    for view, own, placing in zip(views, states, placings, strict=True):
-        drawn = exaggerate(view.points, artist.cases, artist.trust, exaggeration)
-        figures.append(Figure(*displace(own[-1].strokes, own[-1].tone(), view, drawn), view.shape, placing))
-    stroked = name in ("portrait", "lines")
-    page = Page((width, height), figures, artist.hand.grain * stroked)
+    states = list(method(first, artist))
+    others = (
+        replace(sitter).whole for sitter in sitters[1:]
+    )  # Copies, so that a crowd's views are not all kept
+    page = page_of(
+        figure(first, states[-1], exaggeration),
+        *(figure(view, list(method(view, artist))[-1], exaggeration) for view in others),
+    )
     image = page.image()
     steps = [photo, Step("See", "67 points are found on the face. They divide it into nine parts.", marked)]
-    steps += [Step(state.title, state.text, partial(picture, state), state.choices) for state in states[0]]
+    steps += [Step(state.title, state.text, partial(picture, state), state.choices) for state in states]
     steps.append(
         Step("Exaggerate", "The features shift the way this artist tends to shift them.", lambda: image)
     )
-    return Result(image, steps, artist, name, page if stroked else None)
+    return Result(image, steps, artist, page if len(states[-1].strokes.ends) else None)

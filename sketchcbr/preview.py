@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image
 
 from sketchcbr.artist.model import Artist
+from sketchcbr.cores import serial_blas
 from sketchcbr.draw.strokes import NO_STROKES
 from sketchcbr.draw.trace import split
 from sketchcbr.geometry import blur, ramp, zoom
@@ -22,6 +23,7 @@ class Preview:
         self._last: tuple[Artist, View, np.ndarray] | None = None
         self._centre = np.zeros(2)  # Where the face was when the canvas was placed
 
+    @serial_blas()
     def __call__(self, frame: np.ndarray, artist: Artist) -> Image.Image | None:
         """Return the sketch of the next frame, or None if it shows no face."""
         mesh = largest_face(frame)

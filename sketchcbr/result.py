@@ -44,7 +44,6 @@ class Result:
     image: Image.Image  # 8-bit grey
     steps: list[Step]  # The first is the photo in the sketch's frame, the last the sketch itself.
     artist: Artist
-    method: str
     page: Page | None = field(repr=False)  # None if the method draws no strokes
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -55,9 +54,7 @@ class Result:
             with writing(path) as draft:
                 self.image.save(draft, **_STILL[suffix])  # type: ignore[arg-type]
         elif self.page is None:
-            raise SketchError(
-                f"The {self.method} method draws no strokes, so it has no SVG or animation; save a PNG."
-            )
+            raise SketchError("This method draws no strokes, so it has no SVG or animation; save a PNG.")
         else:
             with writing(path) as draft:
                 draft.write_text(to_svg(self.page)) if suffix == ".svg" else save_replay(self.page, draft)

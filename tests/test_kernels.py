@@ -50,7 +50,7 @@ def test_convolution(rng, size):
     plain = np.dstack(
         [sum(correlate(x[..., c], kernels[..., c, o], mode="constant") for c in range(5)) for o in range(4)]
     )
-    assert guide._conv(x, matrix, size) == pytest.approx(np.maximum(plain + matrix[-1], 0), abs=1e-4)
+    assert guide.convolve(x, matrix, size) == pytest.approx(np.maximum(plain + matrix[-1], 0), abs=1e-4)
 
 
 @given(seeds)

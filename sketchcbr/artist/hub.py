@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import httpx2
 from huggingface_hub import HfApi, RepoFile, errors, hf_hub_download
@@ -108,12 +109,12 @@ def pull(name: str) -> Artist:
         raise
 
 
-def open_repo(repo: str, repo_type: str, public: bool, **options: str) -> HfApi:
+def open_repo(repo: str, repo_type: str, public: bool, **options: Any) -> HfApi:
     """Make sure that a repo exists, and is private unless `public`."""
     if not HUB_NAME.fullmatch(repo) or "@" in repo:
         raise ArtistError(f"{repo!r} is no Hub name; write it as owner/name.")
     api = HfApi()
-    api.create_repo(repo, repo_type=repo_type, private=not public, exist_ok=True, **options)  # type: ignore[call-overload]
+    api.create_repo(repo, repo_type=repo_type, private=not public, exist_ok=True, **options)
     if (
         not public
         and api.repo_info(repo, repo_type=repo_type, revision="main", timeout=PATIENCE).private is False

@@ -84,7 +84,7 @@ def review(
     """Show each pair with its points and flag poor fits. The app's Artists tab can also move the points."""
     from sketchcbr.learn import review
     from sketchcbr.learn.train import each
-    from sketchcbr.render.sheet import contact_sheet
+    from sketchcbr.render.sheet import contact_sheet, mark_points
 
     with opened(pairs) as files, bars() as progress:
         if not files or not set(drop or ()) <= {file.name for file in files} or (drop and pairs.is_file()):
@@ -97,7 +97,7 @@ def review(
     labels = [f"{row.files.name}: {row.status}" for row in found]
     with writing(output.with_suffix(".png")) as draft:
         contact_sheet(
-            [(row.photo, review.marked(row.scan, row.points)) for row in found], labels, across=3
+            [(row.photo, mark_points(row.scan, row.points)) for row in found], labels, across=3
         ).save(draft)
     print(*labels, output.with_suffix(".png"), sep="\n")
 
@@ -196,16 +196,19 @@ def publish(
 
 
 def rebuild(root: Annotated[Path, typer.Argument(metavar="FS2K")], output: Output = Path("artists")) -> None:
-    """Fit the three shipped artists to FS2K's training split."""
-    from sketchcbr.learn.teach import teach
+    """Fit the three shipped artists to FS2K's training split, and score them on its test split."""
+    from sketchcbr.learn import evaluate, train
 
     for style, description in fs2k.STYLES.items():
         with bars() as progress:
-            lesson = teach(
-                fs2k.fs2k_pairs(root, style), Card(style, description, fs2k.CREDIT, fs2k.TERMS), 8, progress
-            )
-        folder.save_artist(lesson.artist, output / style)
-        print(lesson.report)
+            pairs = train.read_pairs(fs2k.fs2k_pairs(root, style), progress)[0]
+            artist = train.train(pairs, Card(style, description, fs2k.CREDIT, fs2k.TERMS), 8, progress)
+            scored = evaluate.evaluate(
+                partial(sketch, artist=artist), fs2k.fs2k_pairs(root, style, "test"), progress
+            )[0]
+        artist = replace(artist, card=replace(artist.card, scores=evaluate.mean_scores(scored)))
+        folder.save_artist(artist, output / style)
+        print(f"{style}: {len(pairs)} pairs, {artist.card.scores}")
 
 
 def train_guide(

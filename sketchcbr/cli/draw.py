@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
 from sketchcbr import Sampling, SketchError, find_sitters, load_artist, sketch
 from sketchcbr.artist.catalogue import DEFAULT_ARTIST
+from sketchcbr.cores import serial_blas
 from sketchcbr.pipeline import METHODS, check_options
 from sketchcbr.result import SUFFIXES, checked_suffix
 from sketchcbr.see.photo import is_picture
@@ -71,7 +71,7 @@ def draw(
         return True, str(target)
 
     jobs, failed = zip(files, targets(files, output, format), strict=True), False
-    with threadpool_limits(1 if len(files) > 1 else None):
+    with serial_blas():
         for done, message in Parallel(-1 if len(files) > 1 else 1, prefer="threads", return_as="generator")(
             delayed(one)(*job) for job in jobs
         ):

@@ -36,6 +36,10 @@ def eyes(view: View, ink: np.ndarray, hand: Hand) -> tuple[Strokes, np.ndarray]:
             or np.percentile(light[white], 80) < max(np.median(light[dark]) + 0.1, -0.85)
         ):
             continue
+        if (
+            np.median(light) < -0.95 and np.percentile(light[white], 80) < np.median(light) + 0.5
+        ):  # A glint on dark glasses
+            continue
         drawn[box] = np.maximum(drawn[box], blur(opening, 0.7) ** 2)
         depth = float(np.clip(np.mean(ink[box][dark]) * hand.darkness, 0.25, 0.9))
         colour = depth * float(np.clip(-np.median(light[dark]), 0.45, 1.1))  # Light eyes stay light.

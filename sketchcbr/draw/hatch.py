@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from sketchcbr.compiled import kernel
-from sketchcbr.draw.strokes import Hand, Strokes, heading, read, smooth, taper
+from sketchcbr.draw.strokes import Hand, Strokes, heading, keep, read, smooth, taper
 
 _STEP = 2.0  # Canvas pixels between a stroke's points
 _LONGEST = 60  # Steps each way
@@ -13,7 +13,7 @@ _LONGEST = 60  # Steps each way
 def hatch(tone: np.ndarray, field: np.ndarray, curl: np.ndarray, hand: Hand) -> Strokes:
     """Return strokes whose ink, seen from `hand.spacing` away, is the (H, W) `tone`.
 
-    They follow the (2, H, W) `field` of doubled angles, and wind in curls as far as `curl` is 1.
+    They follow the (2, H, W) `field` of doubled angles, or, as often as `curl` says, wind in curls.
     """
     owed = cv2.resize(
         cv2.blur(tone, (round(hand.spacing) | 1,) * 2), None, fx=1 / hand.spacing, fy=1 / hand.spacing
@@ -26,28 +26,27 @@ def hatch(tone: np.ndarray, field: np.ndarray, curl: np.ndarray, hand: Hand) -> 
         np.column_stack([seeds % columns, seeds // columns]) + rng.uniform(-0.5, 0.5, (len(seeds), 2))
     )
     whims = rng.uniform(-1, 1, (1024, 5))
-    pencil = (hand.hatch_width, hand.hatch_pressure, hand.length, hand.spacing)
-    return Strokes(*_hatch(tone, field, curl, 1 - owed.clip(0, 0.97), starts, whims, *pencil))
+    pencil = (hand.width, hand.hatch_pressure, hand.length, hand.spacing)
+    owed = -np.log(1 - owed.clip(0, 0.97))  # In optical density, which adds up where strokes cross.
+    return Strokes(*_hatch(tone, field, curl, owed, starts, whims, *pencil))
 
 
 @kernel
 def _hatch(
-    tone: np.ndarray, field: np.ndarray, curl: np.ndarray, wanted: np.ndarray, starts: np.ndarray,
+    tone: np.ndarray, field: np.ndarray, curl: np.ndarray, owed: np.ndarray, starts: np.ndarray,
     whims: np.ndarray, width: float, pressure: float, length: float, spacing: float,
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-    points, ends, count, used = (
+    points, ends, count = (
         np.empty((2 * tone.size, 4), np.float32),
-        np.empty(len(starts), np.int64),
-        0,
+        np.zeros(len(starts) + 1, np.int64),
         0,
     )
     path = np.empty((2 * _LONGEST + 1, 4), np.float32)
-    owed = -np.log(wanted)  # In optical density, which adds up where strokes cross.
     for n in range(len(starts)):
         x, y = starts[n, 0], starts[n, 1]
         here = read(tone, x, y)
         whim = whims[n % len(whims)]
-        winding = read(curl, x, y)
+        winding = 1.0 if read(curl, x, y) > 0.5 + 0.3 * whim[3] else 0.0
         own_width = width * (0.45 + np.sqrt(here)) * (1 + 0.4 * whim[0]) * (1 - 0.4 * winding)
         own_pressure = pressure * (1 + 0.4 * whim[1])
         cost = min(own_pressure * np.sqrt(here), 0.95) * own_width / spacing
@@ -57,25 +56,27 @@ def _hatch(
         steps = min(int(steps) + 2, _LONGEST)
         skew, turn = 0.09 * whim[3], winding * np.copysign(0.45 + 0.4 * abs(whim[4]), whim[4])
         dx, dy = heading(field, x, y, 1.0, 0.0)
-        behind, ahead = path[_LONGEST::-1][: steps + 1], path[_LONGEST:][: steps + 1]
+        behind, ahead = path[_LONGEST::-1][: steps + 1], path[_LONGEST::1][: steps + 1]
         first = _LONGEST - _grow(tone, field, owed, spacing, x, y, -dx, -dy, skew, -turn, winding, behind)
         last = _LONGEST + _grow(tone, field, owed, spacing, x, y, dx, dy, skew, turn, winding, ahead)
         stroke = path[first : last + 1]
-        if len(stroke) < 3 or used + len(stroke) > len(points):
+        if len(stroke) < 3:
             continue
         smooth(stroke[:, 3], 2)
         for point in stroke:
             point[2], point[3] = own_width, min(own_pressure * np.sqrt(point[3]), 0.95)
         taper(stroke, max(1.0, len(stroke) / 4))
-        for point in stroke:
+        for point in stroke:  # It runs on a little past what is owed, so it is charged more than its ink.
             paid = (
-                point[2] * point[3] * (1 + 0.3 * point[3] * min(1, point[2] / spacing)) * _STEP / spacing**2
+                point[2]
+                * point[3]
+                * (1.15 + 0.5 * point[3] * min(1, point[2] / spacing))
+                * _STEP
+                / spacing**2
             )
             _pay(owed, (point[0] + 0.5) / spacing - 0.5, (point[1] + 0.5) / spacing - 0.5, paid)
-        points[used : used + len(stroke)] = stroke
-        used += len(stroke)
-        ends[count], count = used, count + 1
-    return points[:used].copy(), ends[:count].copy()
+        count = keep(stroke, points, ends, count)
+    return points[: ends[count]], ends[1 : count + 1]
 
 
 @kernel

@@ -131,7 +131,9 @@ def fit_lines(lines: np.ndarray, face: np.ndarray, prior: LinePrior) -> Fitted:
     normals = tangents[..., ::-1] * (-1, 1) / (np.linalg.norm(tangents, axis=2, keepdims=True) + 1e-9)
     across = rest[:, :, None] + normals[:, :, None] * _ACROSS[:, None]
     strips = remap(lines, across.reshape(LINES * SAMPLES, -1, 2), 0).reshape(LINES, SAMPLES, -1)
-    controls = _search(strips, _CURVE, prior.mean, prior.spread, prior.whitening, _DRAWS)
+    samples = prior.mean[:, None] + _DRAWS @ prior.spread.swapaxes(1, 2)
+    strips /= strips.max(axis=(1, 2), keepdims=True) + 0.02
+    controls = _search(strips, _CURVE, prior.mean, prior.whitening, samples)
     paths = rest + normals * (controls @ _CURVE.T)[..., None]
     across = paths[:, :, None] + normals[:, :, None] * _ACROSS[:, None]
     profiles = remap(lines, across.reshape(LINES * SAMPLES, -1, 2), 0).reshape(LINES, SAMPLES, -1)
@@ -146,26 +148,25 @@ def _search(
     strips: np.ndarray,
     curve: np.ndarray,
     means: np.ndarray,
-    spreads: np.ndarray,
     whitening: np.ndarray,
-    draws: np.ndarray,
+    samples: np.ndarray,
 ) -> np.ndarray:
-    """Sample each line's prior, then improve the best sample one control at a time."""
+    """Try the samples of each line's prior, then improve the best one control at a time."""
     found = means.copy()
     for line in range(len(strips)):
-        strip, best, trial = strips[line] / (strips[line].max() + 0.02), found[line], means[line].copy()
+        strip, best, trial = strips[line], found[line], means[line].copy()
         top = _posterior(strip, curve, best, means[line], whitening[line])
-        for attempt in range(len(draws) + 12 * CONTROLS):
-            move = attempt - len(draws)
+        for attempt in range(samples.shape[1] + 12 * CONTROLS):
+            move = attempt - samples.shape[1]
             for k in range(CONTROLS):
-                trial[k] = (
-                    best[k] if move >= 0 else means[line, k] + (spreads[line, k] * draws[attempt]).sum()
-                )
+                trial[k] = best[k] if move >= 0 else samples[line, attempt, k]
             if move >= 0:
                 trial[move // 2 % CONTROLS] += (move % 2 - 0.5) * 0.7 ** (move // (2 * CONTROLS))
             score = _posterior(strip, curve, trial, means[line], whitening[line])
             if score > top:
-                top, best[:] = score, trial
+                top = score
+                for k in range(CONTROLS):
+                    best[k] = trial[k]
     return found
 
 

@@ -15,17 +15,21 @@ from sketchcbr.geometry import transform
 class Hand:
     """How an artist uses the pencil, fitted to their drawings. Lengths are in canvas pixels."""
 
-    line_width: Annotated[float, Field(ge=0.5, le=3)] = 1.2
-    line_pressure: Annotated[float, Field(ge=0.5, le=6)] = 2.0
+    width: Annotated[float, Field(ge=0.8, le=2.5)] = 1.2
+    line_pressure: Annotated[float, Field(ge=0.5, le=4)] = 2.0
     line_threshold: Annotated[float, Field(ge=0.01, le=1)] = 0.12  # Fainter lines are left out.
-    hatch_width: Annotated[float, Field(ge=0.4, le=3)] = 1.0
-    hatch_pressure: Annotated[float, Field(ge=0.15, le=2)] = 0.8
+    hatch_pressure: Annotated[float, Field(ge=0.15, le=2.5)] = 1.1
     length: Annotated[float, Field(ge=10, le=120)] = 40.0
-    spacing: Annotated[float, Field(ge=1, le=6)] = 2.0  # The scale at which hatching is even
+    spacing: Annotated[float, Field(ge=1, le=6)] = 3.0  # The scale at which hatching is even
+    clumping: Annotated[float, Field(ge=0.05, le=1.3)] = (
+        0.7  # How far hair gathers in locks with paper between
+    )
     darkness: Annotated[float, Field(ge=0.5, le=2)] = 1.0
     highlights: Annotated[float, Field(ge=0.004, le=0.2)] = 0.03  # Lighter tone is left as paper.
-    smudge: Annotated[float, Field(ge=0.1, le=0.95)] = 0.3  # The share of tone that shows no strokes
-    grain: Annotated[float, Field(ge=0.1, le=0.36)] = 0.25
+    smudge: Annotated[float, Field(ge=0.1, le=0.95)] = 0.45  # The share of dark tone that shows no strokes
+    shading: Annotated[float, Field(ge=0.15, le=0.9)] = 0.4  # The share of the face's tone that is hatched
+    clothes: Annotated[float, Field(ge=0.01, le=0.4)] = 0.1  # Lighter tone under the chin is left as paper.
+    grain: Annotated[float, Field(ge=0.1, le=0.36)] = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +55,7 @@ class Strokes:
 
     def at(self, positions: np.ndarray, scale: float = 1) -> "Strokes":
         """Return the strokes with their points at other positions, and `scale` times as wide."""
-        points = self.points * np.float32([1, 1, scale, 1])
+        points = self.points * np.array([1, 1, scale, 1], np.float32)
         points[:, :2] = positions
         return replace(self, points=points)
 
@@ -82,6 +86,18 @@ def heading(field: np.ndarray, x: float, y: float, dx: float, dy: float) -> tupl
     cosine /= np.sqrt(cosine * cosine + sine * sine) + 1e-12
     u, v = np.sqrt(max(0.5 + 0.5 * cosine, 0)), np.copysign(np.sqrt(max(0.5 - 0.5 * cosine, 0)), sine)
     return (u, v) if u * dx + v * dy >= 0 else (-u, -v)
+
+
+@kernel
+def keep(stroke: np.ndarray, points: np.ndarray, ends: np.ndarray, count: int) -> int:
+    """Add a stroke after the first `count` if there is room, and return the new count. `ends` starts with a 0."""
+    if ends[count] + len(stroke) > len(points):
+        return count
+    for n in range(len(stroke)):
+        for axis in range(4):
+            points[ends[count] + n, axis] = stroke[n, axis]
+    ends[count + 1] = ends[count] + len(stroke)
+    return count + 1
 
 
 @kernel

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from sketchcbr.compiled import kernel
-from sketchcbr.draw.strokes import Hand, Strokes, heading, read, smooth, taper
+from sketchcbr.draw.strokes import Hand, Strokes, heading, keep, read, smooth, taper
 from sketchcbr.geometry import blur
 
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
@@ -25,7 +25,7 @@ def press(path: np.ndarray, amounts: np.ndarray, hand: Hand) -> np.ndarray:
     """Return the (n, 4) stroke along an (n, 2) path that lays down these amounts of ink."""
     stroke = np.empty((len(path), 4), np.float32)
     stroke[:, :2], stroke[:, 3] = path, amounts
-    _press(stroke, hand.line_width, hand.line_pressure)
+    _press(stroke, hand.width, hand.line_pressure)
     return stroke
 
 
@@ -47,7 +47,7 @@ def trace(lines: np.ndarray, taken: np.ndarray, hand: Hand) -> Strokes:
     seeds = np.flatnonzero((lines > hand.line_threshold) & (crest > 0.2 * lines))
     seeds = seeds[np.argsort(-lines.ravel()[seeds], kind="stable")]
     return Strokes(
-        *_trace(lines, field, seeds, taken.copy(), hand.line_width, hand.line_pressure, hand.line_threshold)
+        *_trace(lines, field, seeds, taken.copy(), hand.width, hand.line_pressure, hand.line_threshold)
     )
 
 
@@ -56,10 +56,9 @@ def _trace(
     lines: np.ndarray, field: np.ndarray, seeds: np.ndarray, taken: np.ndarray,
     width: float, pressure: float, threshold: float,
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-    points, ends, count, used = (
+    points, ends, count = (
         np.empty((lines.size // 2, 4), np.float32),
-        np.empty(len(seeds), np.int64),
-        0,
+        np.zeros(len(seeds) + 1, np.int64),
         0,
     )
     path = np.empty((2 * _LONGEST + 1, 4), np.float32)
@@ -70,18 +69,16 @@ def _trace(
         if taken[int(y), int(x)] or peak <= max(read(lines, x - dy, y + dx), read(lines, x + dy, y - dx)):
             continue
         first = _LONGEST - _follow(lines, field, taken, x, y, -dx, -dy, threshold, path[_LONGEST::-1])
-        last = _LONGEST + _follow(lines, field, taken, x, y, dx, dy, threshold, path[_LONGEST:])
+        last = _LONGEST + _follow(lines, field, taken, x, y, dx, dy, threshold, path[_LONGEST::1])
         stroke = path[first : last + 1]
-        if len(stroke) < 4 or stroke[:, 3].sum() < 11 * threshold or used + len(stroke) > len(points):
+        if len(stroke) < 4 or stroke[:, 3].sum() < 11 * threshold:
             continue
         claim(taken, stroke)
         for axis in range(2):
             smooth(stroke[:, axis], 3 + min(len(stroke) // 6, 10))
         _press(stroke, width, pressure)
-        points[used : used + len(stroke)] = stroke
-        used += len(stroke)
-        ends[count], count = used, count + 1
-    return points[:used].copy(), ends[:count].copy()
+        count = keep(stroke, points, ends, count)
+    return points[: ends[count]], ends[1 : count + 1]
 
 
 @kernel

@@ -3,15 +3,17 @@
 It runs on numpy and BLAS. Training passes PyTorch's operations to the same `trunk` function.
 """
 
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, NamedTuple
 
 import cv2
 import numpy as np
 
 from sketchcbr.compiled import kernel
+from sketchcbr.cores import both
 from sketchcbr.geometry import blur, fill
 from sketchcbr.see import landmarks
 from sketchcbr.see.view import View
@@ -47,18 +49,27 @@ class Guide:
     def weights(self) -> dict[str, np.ndarray]:
         return {name: matrix.astype(np.float32) for name, matrix in self.trunk.items()}
 
+    @cached_property
+    def digest(self) -> bytes:
+        return hashlib.sha256(b"".join(self.trunk[name].tobytes() for name in sorted(self.trunk))).digest()
+
     def features(self, view: View) -> np.ndarray:
         return features(self.weights, inputs(view.colour, view.mask, view.mesh))
+
+    def kept_features(self, view: View) -> np.ndarray:
+        """Return `features`, and keep them with the view: artists mostly share one trunk."""
+        if self.digest not in view.features:
+            view.features[self.digest] = self.features(view)
+        return view.features[self.digest]
 
     def imagine(self, view: View, blocks: np.ndarray | None = None) -> Imagined:
         """Return the sketch that the artist has in mind; `blocks` are the view's features, if at hand."""
         blocks = self.features(view) if blocks is None else blocks
-        rows = blocks.reshape(-1, FEATURES)
-        hidden = np.maximum(rows @ self.hidden[:-1] + self.hidden[-1], 0)
-        out = rows @ self.output[:FEATURES] + hidden @ self.output[FEATURES:-1] + self.output[-1]
-        out = np.nan_to_num(out).clip(-1, 1).reshape(*blocks.shape[:2], OUTPUTS)
+        linear = np.vstack([self.output[:FEATURES], self.output[-1]])
+        out = convolve(blocks, linear, 1, -1e6) + convolve(blocks, self.hidden, 1) @ self.output[FEATURES:-1]
+        out = np.nan_to_num(out, copy=False).clip(-1, 1)
         ink = unfold(out[..., :4], view.shape).clip(0) * near_person(view.mask)
-        return Imagined(ink, cv2.resize(out[..., 4:], view.shape[::-1]))
+        return Imagined(ink, cv2.resize(out[..., 4:], None, fx=2, fy=2)[: len(ink), : ink.shape[1]])
 
 
 def near_person(mask: np.ndarray) -> np.ndarray:
@@ -96,24 +107,22 @@ def inputs(colour: np.ndarray, mask: np.ndarray, mesh: np.ndarray) -> np.ndarray
     detail = light - blur(light, 3)
     contrast = detail / (blur(np.abs(detail), 6) + 0.04)
     chart = 0.4 * fill(mask.shape, mesh[landmarks.OVAL])
-    lips = mesh[landmarks.UPPER_LIP + landmarks.LOWER_LIP[::-1]]
-    chart += 0.5 * fill(mask.shape, lips, *mesh[list(landmarks.BROWS)])
-    mouth = mesh[landmarks.MOUTH_TOP + landmarks.MOUTH_BOTTOM[::-1]]
-    chart -= 1.4 * fill(mask.shape, mouth, *mesh[list(landmarks.EYES)])
+    chart += 0.5 * fill(mask.shape, mesh[landmarks.LIPS], *mesh[list(landmarks.BROWS)])
+    chart -= 1.4 * fill(mask.shape, mesh[landmarks.MOUTH], *mesh[list(landmarks.EYES)])
     chart += fill(mask.shape, mesh[[*landmarks.NOSE_BASE, 4]]) * 0.8
     return cv2.merge([light * keep, red * keep, yellow * keep, 0.5 * contrast * keep, mask, chart])
 
 
 def features(weights: Mapping[str, np.ndarray], x: np.ndarray) -> np.ndarray:
-    """Run the trunk on (H, W, INPUTS) and return (⌈H/2⌉, ⌈W/2⌉, FEATURES)."""
+    """Run the trunk on (H, W, INPUTS) and return (H/2, W/2, FEATURES), padded up to the stride."""
 
     def conv(name: str, x: np.ndarray, channels: int, size: int) -> np.ndarray:
-        return _conv(np.ascontiguousarray(x), weights[name], size)
+        return convolve(x, weights[name], size)
 
     height, width = x.shape[:2]
     x = np.pad(x, ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0)), "edge")
     ops = Ops(conv, fold, lambda x: cv2.resize(x, None, fx=2, fy=2), np.dstack)
-    return trunk(x, ops)[: (height + 1) // 2, : (width + 1) // 2]
+    return trunk(x, ops)
 
 
 def layer_shapes() -> dict[str, tuple[int, int]]:
@@ -134,28 +143,36 @@ def fold(x: np.ndarray) -> np.ndarray:
     return x.reshape(height, 2, width, -1).swapaxes(1, 2).reshape(height, width, -1)
 
 
+def convolve(x: np.ndarray, matrix: np.ndarray, size: int, floor: float = 0.0) -> np.ndarray:
+    """Return the zero-padded convolution of (H, W, C) with a layer's matrix, raised to `floor`: by default, a ReLU."""
+    x, out = np.ascontiguousarray(x), np.empty((*x.shape[:2], matrix.shape[1]), np.float32)
+    rows = partial(_convolve, x, matrix, size, np.float32(floor), out)
+    both(partial(rows, 0, len(x) // 2), partial(rows, len(x) // 2, len(x)))
+    return out
+
+
 @kernel
-def _conv(x: np.ndarray, matrix: np.ndarray, size: int) -> np.ndarray:
-    """Convolve a few rows at a time, so that their unrolled windows stay in the cache."""
+def _convolve(
+    x: np.ndarray, matrix: np.ndarray, size: int, floor: np.float32, out: np.ndarray, start: int, stop: int
+) -> None:
+    """Work on a few rows at a time, so that their unrolled windows stay in the cache."""
     height, width, channels = x.shape
-    out = np.empty((height, width, matrix.shape[1]), np.float32)
     band, half = max(1, 256 // width), size // 2
     windows = np.ones((band * width, len(matrix)), np.float32)
-    for top in range(0, height, band):
-        rows = min(band, height - top)
+    for top in range(start, stop, band):
+        rows = min(band, stop - top)
         for n in range(rows * width):
             for tap in range(size * size):
                 y, z = top + n // width + tap // size - half, n % width + tap % size - half
                 source = x[min(max(y, 0), height - 1), min(max(z, 0), width - 1)]
-                target = windows[n, tap * channels :]
+                target, kept = windows[n, tap * channels :], np.float32(0 <= y < height and 0 <= z < width)
                 for c in range(channels):
-                    target[c] = source[c] if 0 <= y < height and 0 <= z < width else 0
+                    target[c] = source[c] * kept
         block = out[top : top + rows].reshape(rows * width, -1)
         np.dot(windows[: rows * width], matrix, block)
         flat = block.reshape(-1)
         for n in range(len(flat)):
-            flat[n] = max(flat[n], 0)
-    return out
+            flat[n] = max(flat[n], floor)
 
 
 def direction(ink: np.ndarray, sigma: float = 2.5) -> np.ndarray:

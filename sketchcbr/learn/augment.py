@@ -35,7 +35,7 @@ def example(
     colour = even_out(_camera(_relight(photo, mask, mesh, rng), rng), mesh)
     if rng.random() < 0.3:  # The mask is often loose or tight.
         mask = ramp(blur(mask, rng.uniform(2, 6)), *sorted(rng.uniform((0, 0.55), (0.45, 1))))
-    places = np.float32(transform(invert(matrix), pixel_grid((size, size))))
+    places = np.asarray(transform(invert(matrix), pixel_grid((size, size))), np.float32)
     places = _big_hair(places, mesh, rng) if big_hair else places
     colour, mask, ink, clean = (remap(image, places) for image in (colour, mask, ink, clean))
     mesh = transform(matrix, mesh)
@@ -49,7 +49,7 @@ def example(
 
 def _big_hair(places: np.ndarray, mesh: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Stretch the hair away from the face. Otherwise all that is far from it is learned as clothes."""
-    middle = np.float32(mesh[168])
+    middle = np.asarray(mesh[168], np.float32)
     offsets = places - middle
     distance = np.hypot(offsets[..., 0], offsets[..., 1]) + 1e-3
     beyond = np.maximum(distance - 1.3 * UNIT, 0) * ramp(offsets[..., 1] / distance, 0.7, 0.1)
@@ -66,7 +66,7 @@ def _relight(photo: np.ndarray, mask: np.ndarray, mesh: np.ndarray, rng: np.rand
         gain *= 1 - skin * (1 - shine) * mask * rng.uniform(0.25, 0.65)
     if rng.random() < 0.35:  # Side light, soft or hard.
         angle = rng.normal(0, 0.5) + np.pi * rng.integers(2)
-        across = offsets @ np.float32([np.cos(angle), np.sin(angle)]) + rng.normal(0, 0.3)
+        across = offsets @ np.array([np.cos(angle), np.sin(angle)], np.float32) + rng.normal(0, 0.3)
         gain *= 1 - rng.uniform(0.2, 0.7) * (0.5 + 0.5 * np.tanh(across * rng.uniform(0.7, 4)))
     return photo * gain[..., None]
 
@@ -106,7 +106,7 @@ def _spectacles(
     wires += [np.array([lenses[0][23], temples[0]]), np.array([lenses[1][37], temples[1]])]
     thickness = int(rng.choice([2, 2, 3, 4, 6, 9, 12]))
     frames = np.zeros((2 * ink.shape[0], 2 * ink.shape[1]), np.uint8)
-    paths = [np.int32(np.column_stack([wire.real, wire.imag]) * 32 + 8) for wire in wires]
+    paths = [np.asarray(np.column_stack([wire.real, wire.imag]) * 32 + 8, np.int32) for wire in wires]
     cv2.polylines(frames, paths, False, 255, thickness, cv2.LINE_8, 4)
     frame = cv2.resize(frames, ink.shape[::-1], interpolation=cv2.INTER_AREA) * np.float32(1 / 255)
     shade = rng.uniform(0, 70) if thickness > 4 or rng.random() < 0.7 else rng.uniform(90, 255)
@@ -118,5 +118,5 @@ def _spectacles(
             photo * (1 - glass[..., None] * rng.uniform(0.85, 0.97)),
             ink + glass * (0.75 * pressure - ink),
         )
-    photo = photo + cover * (np.float32(shade * rng.uniform(0.7, 1, 3)) - photo)
+    photo = photo + cover * (np.asarray(shade * rng.uniform(0.7, 1, 3), np.float32) - photo)
     return photo.astype(np.float32), (ink + frame * (pressure - ink)).astype(np.float32)

@@ -74,7 +74,7 @@ def fit_head(guide: Guide, samples: Sequence[Samples], epochs: int) -> Guide:
             random_state=0,
         )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            network.fit(x, y * np.float32([5, 5, 5, 5, 1, 1]))  # Ink matters more than direction.
+            network.fit(x, y * np.array([5, 5, 5, 5, 1, 1], np.float32))  # Ink matters more than direction.
         weights, bias = network.coefs_[0], network.intercepts_[0]
     ridge = Ridge(alpha=1e-3 * len(x)).fit(np.hstack([x, np.maximum(x @ weights + bias, 0)]), y)
     direct, through = np.split(ridge.coef_.T, [FEATURES])

@@ -49,8 +49,8 @@ def examples_of(pairs: Sequence[Pair], face: MeanFace) -> Examples:
         rows.append(
             (
                 *(cv2.convertScaleAbs(image, alpha=255) for image in (photo, sketch)),
-                np.float32(shape),
-                np.float32(shift),
+                np.asarray(shape, np.float32),
+                np.asarray(shift, np.float32),
             )
         )
     return Examples(*map(np.stack, zip(*rows, strict=True)))
@@ -63,7 +63,8 @@ def group(examples: Examples, region: Region, merge: int) -> list[np.ndarray]:
         return list(members[:, None])
     pictures = [stack[:, *region.box][:, region.inside][:, ::5] for stack in examples[:2]]
     parts = [
-        np.float32(part.reshape(len(members), -1)) for part in (*pictures, examples.shapes[:, region.points])
+        np.asarray(part.reshape(len(members), -1), np.float32)
+        for part in (*pictures, examples.shapes[:, region.points])
     ]
     looks = np.hstack([(part - part.mean(0)) / np.sqrt(part.var(0).sum() + 1e-9) for part in parts])
 
@@ -92,7 +93,7 @@ def build_cases(examples: Examples, face: MeanFace, groups: Sequence[Sequence[np
             stored[:, pixels] = np.rint(mean[:, pixels])
         for stored, mean in zip(parts[2:], means(examples, own)[2:], strict=True):
             stored[:, region.points] = mean[:, region.points]
-    beyond = cv2.dilate(np.uint8(face.cover > 0), np.ones((5, 5), np.uint8)) == 0
+    beyond = cv2.dilate(np.asarray(face.cover > 0, np.uint8), np.ones((5, 5), np.uint8)) == 0
     parts[0][:, beyond] = parts[1][:, beyond] = 0
     return Cases(
         face, *parts, np.array([[len(members) for members in own] for own in groups], np.int32).T.copy()

@@ -66,7 +66,9 @@ class Pair:
     def neutral_at(self, matrix: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """Return S' under a (2, 3) matrix, from the scan's nearest pixels so that its grain is kept."""
         places = transform(self.to_scan, resample(pixel_grid(self.view.shape) + self.field, matrix, shape))
-        return cv2.remap(self.scan, np.float32(places), None, cv2.INTER_NEAREST) * np.float32(1 / 255)
+        return cv2.remap(self.scan, np.asarray(places, np.float32), None, cv2.INTER_NEAREST) * np.float32(
+            1 / 255
+        )
 
     @property
     def layers(self) -> np.ndarray:
@@ -111,7 +113,7 @@ def find_points(files: PairFiles) -> tuple[Sitter, np.ndarray, np.ndarray | None
 
 def scan_points(files: PairFiles) -> tuple[np.ndarray, np.ndarray | None]:
     scan = load_photo(files.sketch)
-    cleaned = cv2.cvtColor(np.uint8(255 - 255 * ink_of(scan)), cv2.COLOR_GRAY2RGB)
+    cleaned = cv2.cvtColor(np.asarray(255 - 255 * ink_of(scan), np.uint8), cv2.COLOR_GRAY2RGB)
     found = next(locate(cleaned), None)
     scan, drawn = (cleaned, None) if found is None else (found.photo, found.mesh[landmarks.POINTS, :2])
     corrected = read_corrections(files).get("points")

@@ -12,8 +12,8 @@ from sketchcbr.recall.cases import Region, RegionCases, region_cases
 from sketchcbr.recall.features import nmi
 from sketchcbr.recall.retrieve import Face, Models, recall_region, row_length, shares
 
-WEIGHTS = np.float32([0.1, 0.2, 0.3, 0.45, 0.6, 0.8])  # The grid on which Eq. 3 is solved
-MAX_SAMPLES = 1200
+WEIGHTS = np.array([0.1, 0.17, 0.25, 0.35, 0.5, 0.7], np.float32)  # The grid on which Eq. 3 is solved
+MAX_SAMPLES = 2000
 
 
 class Taught(NamedTuple):
@@ -45,8 +45,17 @@ def teach_region(
         cases = region_cases(region, *means(examples, outside(groups, np.flatnonzero(folds == fold)))[:3])
         for n in (n for n in imagined if folds[n] == fold):
             face = Face(examples.photos[n] * np.float32(1 / 255), examples.shapes[n], imagined[n])
-            trials.append((face, cases, region.pixels(examples.sketches[n]) * np.float32(1 / 255)))
-    samples = [_samples(face, region, cases, truth) for face, cases, truth in trials]
+            trials.append(
+                (
+                    face,
+                    cases,
+                    region.pixels(examples.sketches[n]) * np.float32(1 / 255),
+                    region.pixels(imagined[n]),
+                )
+            )
+    samples = [
+        _samples(face, region, cases, truth, n % 4 == 0) for n, (face, cases, truth, _) in enumerate(trials)
+    ]
     sitters = np.repeat(np.arange(len(samples)), [len(table) for _, table in samples])
     kept = np.random.default_rng(0).permutation(len(sitters))[:MAX_SAMPLES]
     table, merged = np.vstack([table for _, table in samples])[kept], len(groups[0]) > 1
@@ -56,25 +65,32 @@ def teach_region(
         for rows in (table[:, : row_length(region, guided=False)], table[:, :-2])
     )
     along = square = 1e-9  # Least squares for the blend's share beside the guide
-    for face, cases, truth in trials:
-        left, in_mind = (
-            shares(recall_region(face, region, cases, guided, first)),
-            region.pixels(face.imagined),
-        )
-        change = np.float32(list(left.values())) @ cases.inks[list(left)] - in_mind
+    for face, cases, truth, in_mind in trials:
+        left = shares(recall_region(face, region, cases, guided, first))
+        change = np.asarray(list(left.values()), np.float32) @ cases.inks[list(left)] - in_mind
         along, square = along + change @ (truth - in_mind), square + change @ change
     return Taught(published, guided, float(np.clip(along / square, 0, 1)))
 
 
-def _samples(face: Face, region: Region, cases: RegionCases, truth: np.ndarray) -> tuple[float, np.ndarray]:
-    """Sketch a region knowing the artist's own. Return the first fitness, and rows of features, gain and weight."""
+def _samples(
+    face: Face, region: Region, cases: RegionCases, truth: np.ndarray, greedy: bool
+) -> tuple[float, np.ndarray]:
+    """Sketch a region knowing the artist's own. Return the first fitness, and rows of features, gain and weight.
+
+    The paper always goes on with the truly best case, if `greedy`. Its interim sketches are then better than
+    any that the models will meet, and they learn to stop too soon; so most go on with the next nearest.
+    """
     tables = [np.empty((0, row_length(region, guided=True) + 2), np.float32)]
 
     def oracle(rows: np.ndarray, numbers: np.ndarray, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         fitness, weights = best_blends(ink, cases.inks[numbers], truth, WEIGHTS)
         gains = (fitness / max(nmi(ink, truth), 1e-3) - 1).clip(-0.5, 0.5)
         tables.append(np.column_stack([rows, gains, weights]).astype(np.float32))
-        return gains, weights
+        return (
+            (gains, weights)
+            if greedy
+            else (1 / np.arange(1, len(rows) + 1), np.full(len(rows), 1 / len(tables)))
+        )
 
     first = recall_region(face, region, cases, oracle, 0)[0].case
     return nmi(cases.inks[first], truth), np.vstack(tables)

@@ -3,7 +3,6 @@
 import json
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 from PIL import Image
 
@@ -11,6 +10,7 @@ from sketchcbr.errors import SketchError
 from sketchcbr.files import writing
 from sketchcbr.geometry import similarity, transform
 from sketchcbr.learn.pairs import PairFiles, find_points, read_corrections
+from sketchcbr.render.sheet import mark_points
 from sketchcbr.see import landmarks
 
 POOR_FIT = 0.11  # Mean distance between the two sets of points, in pupil distances
@@ -55,29 +55,10 @@ def review(files: PairFiles) -> Review:
         files,
         flag,
         dropped,
-        marked(Image.fromarray(sitter.head.detail), sitter.head.points * 2),
+        mark_points(Image.fromarray(sitter.head.detail), sitter.head.points * 2),
         shown,
         drawn * scale,
     )
-
-
-def marked(image: Image.Image, points: np.ndarray, picked: int | None = None) -> Image.Image:
-    """Return a picture with its points, coloured by region."""
-    pixels, hues = (
-        np.array(image),
-        np.uint8([[(hue, 255, 220) for hue in (0, 0, 110, 110, 60, 150, 15, 15, 90)]]),
-    )
-    colours = cv2.cvtColor(hues, cv2.COLOR_HSV2RGB)[0].tolist()
-    for n, point in enumerate(np.int32(points)):
-        cv2.circle(
-            pixels,
-            point,
-            9 if n == picked else 3,
-            colours[landmarks.REGION_OF_POINT[n]],
-            2 if n == picked else -1,
-            cv2.LINE_AA,
-        )
-    return Image.fromarray(pixels)
 
 
 def correct(files: PairFiles, **changes: Any) -> None:

@@ -41,7 +41,7 @@ def mrmr(x: np.ndarray, y: np.ndarray, count: int) -> list[int]:
     def information(column: np.ndarray) -> np.ndarray:
         return -0.5 * np.log(1 - np.minimum((column @ x / len(x)) ** 2, 0.99))
 
-    relevance, redundancy, chosen = information(y), np.zeros(x.shape[1]), []
+    relevance, redundancy, chosen = information(y), np.zeros(x.shape[1]), list[int]()
     while len(chosen) < min(count, x.shape[1]):
         merit = relevance / (redundancy / max(len(chosen), 1) + 0.05)
         merit[chosen] = -1
@@ -60,9 +60,9 @@ def select(rows: np.ndarray, targets: np.ndarray, sitters: np.ndarray, merged: b
             "constant", np.zeros(1, np.int32), np.zeros((2, 1), np.float32), level, Linear(np.zeros(1))
         )
     mean, gain = rows.mean(0), 1 / (rows.std(0) + 1e-4)
-    y = np.float32((targets - targets.mean()) / targets.std())
+    y = np.asarray((targets - targets.mean()) / targets.std(), np.float32)
     gain = np.where((rows - mean).T @ y < 0, -gain, gain)  # Each column now rises with the target.
-    x = np.float32((rows - mean) * gain)
+    x = np.asarray((rows - mean) * gain, np.float32)
     folds = [
         (fit, held, mrmr(x[fit], y[fit], FEATURE_COUNTS[-1]))
         for fit, held in GroupKFold(FOLDS).split(x, y, sitters)
@@ -98,7 +98,11 @@ def select(rows: np.ndarray, targets: np.ndarray, sitters: np.ndarray, merged: b
         REGRESSORS[name]().fit(x[:, columns], y), x[:, columns], y, float(targets.std())
     )
     return Regressor(
-        name, columns, np.float32([mean[columns], gain[columns]]), float(targets.mean() + offset), model
+        name,
+        columns,
+        np.array([mean[columns], gain[columns]], np.float32),
+        float(targets.mean() + offset),
+        model,
     )
 
 
@@ -109,9 +113,9 @@ def as_arrays(
     if isinstance(model, Ridge):
         return Linear(model.coef_.astype(float) * scale), float(model.intercept_) * scale
     if isinstance(model, SVR):
-        return Kernel(np.float32(model.support_vectors_), model.dual_coef_[0] * scale, 0), model.intercept_[
-            0
-        ] * scale
+        return Kernel(
+            np.asarray(model.support_vectors_, np.float32), model.dual_coef_[0] * scale, 0
+        ), model.intercept_[0] * scale
     if isinstance(model, KNeighborsRegressor):
         return Kernel(np.ascontiguousarray(x), y.astype(float) * scale, model.n_neighbors), 0.0
     trees = [

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
 
 from sketchcbr import methods
 from sketchcbr.artist.model import Artist, Card
+from sketchcbr.cores import serial_blas
 from sketchcbr.draw.lines import broad_prior
-from sketchcbr.draw.portrait import plan
+from sketchcbr.draw.plan import plan
 from sketchcbr.draw.strokes import Hand
 from sketchcbr.errors import SketchError, TrainingError
 from sketchcbr.imagine.guide import Guide
@@ -39,7 +39,7 @@ def each(
     stage: str, work: Callable[..., Any], items: Sequence[Any], progress: Progress, prefer: str = "threads"
 ) -> list[Any]:
     """Do `work` on each item in parallel, on whichever joblib backend is active."""
-    with threadpool_limits(1):
+    with serial_blas():
         return _watch(
             stage,
             Parallel(-1, prefer=prefer, return_as="generator")(map(delayed(work), items)),
@@ -138,12 +138,12 @@ def train(pairs: Sequence[Pair], card: Card, merge: int = 0, progress: Progress 
     ]  # A full artist would recall these very pairs, so the guide alone stands in.
     expected = each(
         "Learning the lines",
-        lambda pair: methods.expect(pair.view, artist, () if merge else ["cases"])[1],
+        lambda pair: methods.expect(replace(pair.view, features={}), artist, () if merge else ["cases"])[1],
         few,
         progress,
     )
     lines = fit_prior(pairs[:FOR_LINES], [sketch.ink for sketch in expected])
     plans = [plan(pair.view, sketch, lines) for pair, sketch in zip(few, expected, strict=True)]
-    with threadpool_limits(1):
+    with serial_blas():
         hands = _watch("Learning the pencil", hand.fit_hand(few, plans), hand.ROUNDS, progress)
     return replace(artist, lines=lines, hand=hands[-1])

@@ -49,7 +49,8 @@ class Workshop:
         self.select(0)
 
     def select(self, number: int) -> None:
-        self.number, self.picked = number, None
+        self.number = number
+        self.picked: int | None = None
         self._pins: dict[int, np.ndarray] = {}
 
     @property

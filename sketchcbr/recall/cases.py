@@ -60,7 +60,10 @@ class MeanFace:
             own = self.labels == n
             left, top, width, height = cv2.boundingRect(own.astype(np.uint8))
             box = (slice(top, top + height), slice(left, left + width))
-            sample, points = np.flatnonzero(own[box])[::2], np.flatnonzero(n == REGION_OF_POINT)
+            sample, points = (
+                np.flatnonzero(own[box])[:: 1 + own.sum() // 2500],
+                np.flatnonzero(n == REGION_OF_POINT),
+            )
             regions.append(Region(box, own[box].copy(), sample, points, blur(own.astype(np.float32), 2.0)))
         return regions
 
@@ -124,7 +127,7 @@ class Cases:
 def region_cases(region: Region, photos: np.ndarray, sketches: np.ndarray, shapes: np.ndarray) -> RegionCases:
     """Cut one region out of (N, *FACE) pictures in [0, 255] and (N, 67, 2) shapes."""
     photos, sketches = (
-        np.float32(stack[:, *region.box]) * np.float32(1 / 255) for stack in (photos, sketches)
+        np.asarray(stack[:, *region.box], np.float32) * np.float32(1 / 255) for stack in (photos, sketches)
     )
     points = shapes[:, region.points]
     features = np.stack(

@@ -13,13 +13,19 @@ def describe(image: np.ndarray, inside: np.ndarray, points: np.ndarray) -> np.nd
 
     `image` is an (h, w) float32 crop in [0, 1], `inside` the region's pixels in it, `points` (k, 2).
     """
-    return np.concatenate([_appearance(image, inside), _shape_context(points.astype(np.float64))])
+    found = _appearance(image, inside)
+    surf, histograms = found[: BLOCKS[1]], found[BLOCKS[1] :]
+    context = _shape_context(points.astype(np.float64))
+    return np.concatenate(
+        [surf / (np.sqrt(surf @ surf) + 1e-6), histograms / max(histograms.sum() / 2, 1), context]
+    )
 
 
 @kernel
 def _appearance(image: np.ndarray, inside: np.ndarray) -> np.ndarray:
     height, width = image.shape
-    surf, grey, turn = np.zeros((4, 4, 4), np.float32), np.zeros(BINS, np.float32), np.zeros(BINS, np.float32)
+    found = np.zeros(BLOCKS[-1], np.float32)
+    surf, grey, turn = found[: BLOCKS[1]], found[BLOCKS[1] : BLOCKS[2]], found[BLOCKS[2] :]
     for y in range(1, height - 1):
         for x in range(1 + y % 2, width - 1, 2):  # Half the pixels, as on a chessboard, tell as much.
             if not inside[y, x]:
@@ -28,14 +34,13 @@ def _appearance(image: np.ndarray, inside: np.ndarray) -> np.ndarray:
             a, b, c, d = image[y, x], image[y, x + 1], image[y + 1, x], image[y + 1, x + 1]
             dx, dy, row, column = b + d - a - c, c + d - a - b, 4 * y // height, 4 * x // width
             for n, response in enumerate((dx, dy, abs(dx), abs(dy))):
-                surf[row, column, n] += response
-            grey[min(max(int(a * BINS), 0), BINS - 1)] += 1
+                surf[16 * row + 4 * column + n] += response
+            grey[_bin(a)] += 1
             falling, rising = d - image[y - 1, x - 1], image[y - 1, x + 1] - image[y + 1, x - 1]
             sobel_x = falling + rising + 2 * (b - image[y, x - 1])
             sobel_y = falling - rising + 2 * (c - image[y - 1, x])
             turn[int((np.arctan2(sobel_y, sobel_x) / (2 * np.pi) + 1) * BINS) % BINS] += 1
-    count, length = np.float32(max(grey.sum(), 1)), np.float32(np.sqrt((surf**2).sum()) + 1e-6)
-    return np.concatenate((surf.ravel() / length, grey / count, turn / count))
+    return found
 
 
 @kernel
@@ -64,11 +69,19 @@ def nmi(first: np.ndarray, second: np.ndarray) -> float:
 
     It is 2 − 2/x of the NMI x that `evaluate` reports, but over fixed bins.
     """
-    joint = np.zeros((BINS, BINS), np.int32)
+    joint, margins = np.zeros(BINS * BINS, np.int32), np.zeros(2 * BINS, np.int32)
     for n in range(len(first)):
-        joint[min(max(int(first[n] * BINS), 0), BINS - 1), min(max(int(second[n] * BINS), 0), BINS - 1)] += 1
-    apart = _entropy(joint.sum(axis=0), len(first)) + _entropy(joint.sum(axis=1), len(first))
-    return 2 - 2 * _entropy(joint.ravel(), len(first)) / apart if apart > 1e-9 else 0.0
+        joint[_bin(first[n]) * BINS + _bin(second[n])] += 1
+    for n in range(BINS * BINS):
+        margins[n // BINS] += joint[n]
+        margins[BINS + n % BINS] += joint[n]
+    apart = _entropy(margins[:BINS], len(first)) + _entropy(margins[BINS:], len(first))
+    return 2 - 2 * _entropy(joint, len(first)) / apart if apart > 1e-9 else 0.0
+
+
+@kernel
+def _bin(value: float) -> int:
+    return min(max(int(value * BINS), 0), BINS - 1)
 
 
 @kernel

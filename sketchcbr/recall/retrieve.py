@@ -15,9 +15,9 @@ from sketchcbr.recall.models import Regressor
 from sketchcbr.see.view import View
 
 MIN_GAIN = 0.01
-MAX_ITERATIONS = 8
+MAX_ITERATIONS = 10
 MAX_CANDIDATES = 24
-RELATIONS, GUIDED_RELATIONS = 10, 3  # Columns that compare a case with the face, and with the imagined sketch
+RELATIONS, GUIDED_RELATIONS = 12, 3  # Columns that compare a case with the face, and with the imagined sketch
 
 
 class Choice(NamedTuple):
@@ -79,6 +79,7 @@ def recall_region(
     information = np.array([nmi(photo, pixels) for photo in cases.photos])
     distances = np.sqrt(np.add.reduceat((cases.features - own) ** 2, BLOCKS, axis=1))
     fixed = [*distances.T, likeness[numbers], information]
+    consensus = _consensus(pixels, cases)
     imagined = None if face.imagined is None else region.pixels(face.imagined)
     size = len(own)
     rows = np.empty((len(numbers), row_length(region, imagined is not None)), np.float32)
@@ -94,6 +95,7 @@ def recall_region(
             np.full(len(rows), len(choices)),
             _correlation(cases.inks, ink),
             *_pull(pixels, photo, cases.photos),
+            *_pull(consensus, ink, cases.inks),
         ]
         if imagined is not None:
             changing += [_correlation(cases.inks, imagined), *_pull(imagined, ink, cases.inks)]
@@ -109,6 +111,21 @@ def recall_region(
         sketch = sketch + weight * (cases.sketches[best] - sketch)
         points = points + weight * (cases.points[best] - points)
     return choices
+
+
+def _consensus(pixels: np.ndarray, cases: RegionCases) -> np.ndarray:
+    """Return the mixture of the cases' sketches whose photos, mixed alike, rebuild the face's (Liu et al. 2005).
+
+    Where the photo is darker than that mixture, ink is added as it is among the cases.
+    """
+    errors = cases.photos - pixels
+    errors -= errors.mean(1, keepdims=True)
+    gram = errors @ errors.T
+    weights = np.linalg.solve(gram + np.diag(0.5 * np.diag(gram) + 1e-4), np.ones(len(gram)))
+    weights = (weights / weights.sum()).astype(np.float32)
+    apart, inks = errors - errors.mean(0), cases.inks - cases.inks.mean(0)
+    slope = (apart * inks).sum() / ((apart * apart).sum() + np.float32(1e-6))
+    return (weights @ cases.inks - slope * (weights @ errors)).clip(0, 1)
 
 
 @kernel
@@ -133,7 +150,7 @@ def _pull(target: np.ndarray, current: np.ndarray, rows: np.ndarray) -> np.ndarr
         for p in range(len(target)):
             step = rows[n, p] - current[p]
             square, dot = square + step * step, dot + step * error[p]
-        weight = min(max(dot / (square + 1e-9), 0), 1)
+        weight = min(max(float(dot / (square + 1e-9)), 0.0), 1.0)
         found[0, n], found[1, n] = weight, weight * (2 * dot - weight * square) / total
     return found
 
@@ -167,6 +184,8 @@ def compose(cases: Cases, choices: Sequence[Sequence[Choice]]) -> np.ndarray:
     ink = np.zeros(FACE, np.float32)
     for region, own in zip(cases.face.regions, choices, strict=True):
         left = shares(own)
-        blend = np.float32(list(left.values())) @ cases.sketches[list(left)].reshape(len(left), -1)
+        blend = np.asarray(list(left.values()), np.float32) @ cases.sketches[list(left)].reshape(
+            len(left), -1
+        )
         ink += region.weight * blend.reshape(FACE)
     return ink / (255 * cases.face.cover + 1e-3)

@@ -37,7 +37,9 @@ def expected_sketch(
 
     `photo` is (H, W) float32; `photos` and `sketches` are (N, H, W) uint8, all in the mean shape.
     """
-    nearest = np.argsort([cv2.norm(other, np.uint8(photo * 255)) for other in photos])[:MAX_EXAMPLES]
+    nearest = np.argsort([cv2.norm(other, np.asarray(photo * 255, np.uint8)) for other in photos])[
+        :MAX_EXAMPLES
+    ]
     sources, targets = _interleave(photos[nearest]), _interleave(sketches[nearest])
     window = (settings.neighbourhood,) * 2
     mean = cv2.blur(sources, window).reshape(sources.shape)

@@ -10,7 +10,7 @@ from sketchcbr.draw.strokes import Hand, Strokes
 from sketchcbr.imagine.guide import direction
 from sketchcbr.render.page import Figure, Page
 
-_SHADING = Hand(hatch_width=0.8, hatch_pressure=0.55, length=30.0, spacing=1.0)
+_SHADING = Hand(width=0.8, hatch_pressure=0.55, length=30.0, spacing=1.0)
 _PENS = {"light": 0.25, "medium": 0.55, "dark": 1.01}  # A plotter has no pressure: each layer gets a pen.
 
 
@@ -37,6 +37,6 @@ def to_svg(page: Page) -> str:
 def _hatched(figure: Figure) -> Figure:
     """Replace a figure's tone by fine strokes along its shapes, slanted where it has none."""
     tone = cv2.resize(figure.tone, figure.shape[::-1], interpolation=cv2.INTER_AREA)
-    field = np.ascontiguousarray((direction(tone) + np.float32([-0.03, -0.06])).transpose(2, 0, 1))
+    field = np.ascontiguousarray((direction(tone) + np.array([-0.03, -0.06], np.float32)).transpose(2, 0, 1))
     shading = hatch(tone, field, np.zeros_like(tone), _SHADING)
     return replace(figure, strokes=Strokes.join(figure.strokes, shading))

@@ -3,10 +3,13 @@
 import queue
 import warnings
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
+
+from sketchcbr.cores import both
 
 warnings.filterwarnings("ignore", message="SymbolDatabase.GetPrototype")  # MediaPipe's use of protobuf 4.
 
@@ -35,7 +38,7 @@ def _run(kind: str, rgb: np.ndarray) -> Any:
     return found
 
 
-def face_boxes(rgb: np.ndarray, kinds: tuple[str, ...] = ("far", "near")) -> np.ndarray:
+def face_boxes(rgb: np.ndarray, near: bool = True) -> np.ndarray:
     """Return (N, 5) rows of centre x, centre y, side, score and the cosine of the tilt, with repeats.
 
     The far detector misses close selfies and the near one misses small faces, so both run.
@@ -45,8 +48,8 @@ def face_boxes(rgb: np.ndarray, kinds: tuple[str, ...] = ("far", "near")) -> np.
     size = (max(1, width // shrink), max(1, height // shrink))
     small = cv2.resize(rgb[: size[1] * shrink, : size[0] * shrink], size, interpolation=cv2.INTER_AREA)
     rows = []
-    for kind in kinds:
-        for face in _run(kind, small).detections or ():
+    for found in both(partial(_run, "far", small), lambda: near and _run("near", small)):
+        for face in (found and found.detections) or ():
             box = face.location_data.relative_bounding_box
             x, y = box.xmin + box.width / 2, box.ymin + box.height / 2
             left, right = face.location_data.relative_keypoints[:2]
@@ -64,6 +67,6 @@ def face_mesh(rgb: np.ndarray) -> np.ndarray | None:
     return np.array([(p.x, p.y, p.z) for p in faces[0].landmark]) * (width, height, width) - (0.5, 0.5, 0)
 
 
-def person_mask(rgb: np.ndarray) -> np.ndarray:
+def segment(rgb: np.ndarray) -> np.ndarray:
     """Return the (H, W) float32 probability that each pixel shows a person."""
     return np.array(_run("mask", rgb).segmentation_mask)

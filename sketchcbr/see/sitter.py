@@ -126,7 +126,7 @@ def _tiled_boxes(rgb: np.ndarray) -> Iterator[np.ndarray]:
             for n in rgb.shape[:2]
         ]
         for top, left in product(*(np.rint(start).astype(int) for start in starts)):
-            boxes = detect.face_boxes(rgb[top : top + side, left : left + side], ("far",))
+            boxes = detect.face_boxes(rgb[top : top + side, left : left + side], near=False)
             yield boxes[boxes[:, 3] > 0.65] + (left, top, 0, 0, 0)
 
 

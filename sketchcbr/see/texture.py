@@ -14,6 +14,8 @@ class Texture(NamedTuple):
     flow: np.ndarray  # (H, W, 2) doubled angles, as long as the strands are clear
     curl: np.ndarray  # 1 where strands turn every way
     locks: np.ndarray  # From −1 on a highlight to 1 in a parting between locks
+    edges: np.ndarray  # 1 along a strong edge within the person
+    rough: np.ndarray  # 0 on what is as smooth as skin, 1 on hair
     shade: np.ndarray  # How much darker a place is than the person around it
     light: np.ndarray  # (2H, 2W) log lightness
     creases: np.ndarray  # (2H, 2W), from −1 on a thin bright line to 1 on a thin dark one
@@ -30,24 +32,35 @@ def texture(detail: np.ndarray, mask: np.ndarray, skin: float) -> Texture:
     )
     # One strong edge must not outvote many faint strands, nor the silhouette those inside it.
     energy = blur(xx + yy, 1.5)
-    weight = ramp(blur(mask, 2), 0.5, 0.9) / (energy + 2e-4)
+    within = ramp(blur(mask, 2), 0.5, 0.9)
+    weight = within / (energy + 2e-4)
     cosine, sine, total = (blur(part * weight, 2.2) for part in (yy - xx, -2 * xy, xx + yy))
     near = cv2.merge([cosine, sine])
     far, strength = blur(near, 7), blur(total, 8) + 1e-3
     order = (blur(cv2.magnitude(cosine, sine), 8) + blur(np.hypot(far[..., 0], far[..., 1]), 8)) / strength
-    curl = ramp(order, 0.62, 0.48) * ramp(strength, 0.35, 0.55)
+    deep = cv2.erode(within, np.ones((7, 7), np.uint8))
+    roughness = blur(np.abs(blur(light, 0.6) - blur(light, 2)).clip(0, 0.1) * deep, 6) / (
+        blur(deep, 6) + 1e-3
+    )
+    curl = ramp(order, 0.68, 0.52)
 
     def darker(sigma: float) -> np.ndarray:
         return blur(light * mask, sigma) / (blur(mask, sigma) + 1e-3) - light
 
+    slope = cv2.magnitude(
+        *(cv2.Scharr(blur(light, 1.3), cv2.CV_32F, *order, scale=1 / 32) for order in ((1, 0), (0, 1)))
+    )
     locks = blur(darker(5), 0.7)
     creases = cv2.resize(blur(light, 1.6), grey.shape[::-1]) - blur(grey, 0.7)
     contrast = cv2.resize(np.sqrt(blur(energy, 2)) * 2.5 + 0.08, grey.shape[::-1])
+    flow = (near + 1.5 * far) * (ramp(order, 0.45, 1.0) * ramp(roughness, 0.005, 0.02))[..., None]
     return Texture(
-        near + 1.5 * far,
+        flow,
         curl,
         np.tanh(locks / (blur(np.abs(locks), 8) + 0.08)) * mask,
-        darker(14),
+        np.tanh(3 * slope) * deep,
+        ramp(roughness, 0.018, 0.034),
+        blur(darker(14), 0.9),
         grey,
         (creases / contrast).clip(-1, 1),
     )

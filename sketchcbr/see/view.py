@@ -1,13 +1,14 @@
 """Frame a sitter on a canvas where every face has the same size, and even out the light."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from sketchcbr.geometry import blur, chain, fill, invert, pixel_grid, ramp, remap, resample, transform, zoom
-from sketchcbr.see import detect, landmarks
+from sketchcbr.geometry import blur, chain, invert, ramp, remap, resample, transform, zoom
+from sketchcbr.see import landmarks
+from sketchcbr.see.mask import person_mask
 from sketchcbr.see.texture import Texture, texture
 
 UNIT = 64  # Canvas pixels between the pupils.
@@ -24,6 +25,9 @@ class View:
     inside: np.ndarray  # (H, W) float32, 1 where there is something to draw, falling to 0 at the edges
     mesh: np.ndarray  # (478, 2) float64, canvas pixels
     from_photo: np.ndarray  # (2, 3), photo pixels to canvas pixels
+    features: dict[bytes, np.ndarray] = field(
+        default_factory=dict
+    )  # Kept by a guide, under its trunk's digest
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -81,7 +85,7 @@ def look(
     centre, edges = mesh[landmarks.POINTS].mean(0), np.array([(0, 0), photo.shape[1::-1]]) - 0.5
     reach = centre + unit * REACH
     seen = reach.clip(*edges)
-    person, to_person = _person(photo, mesh, unit, seen, others)
+    person, to_person = person_mask(photo, mesh, unit, seen, others)
     corners = seen if whole else _head_corners(person, invert(to_person), mesh, unit, edges)
     from_photo = zoom(corners[0], UNIT / unit)
     width, height = np.ceil((corners[1] - corners[0]) * UNIT / unit - 1e-6).astype(int).clip(32)
@@ -99,30 +103,6 @@ def look(
     mask = resample(person, chain(invert(to_person), from_photo), shape)
     detail = resample(photo, chain(from_photo, DETAIL), (2 * height, 2 * width))
     return View(detail, mask, inside, mesh, from_photo)
-
-
-def _person(
-    photo: np.ndarray, mesh: np.ndarray, unit: float, corners: np.ndarray, others: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the sitter's mask between `corners`, and the matrix from the photo to it."""
-    extent = np.maximum(corners[1] - corners[0], 1)
-    to_mask = zoom(corners[0], 256 / extent.max())
-    width, height = np.rint(extent * 256 / extent.max()).astype(int).clip(8)
-    mesh, unit = transform(to_mask, mesh), unit * to_mask[0, 0]
-    crop = resample(photo, to_mask, (height, width))
-    gain = np.clip(130 / (np.mean(remap(crop, mesh[None, landmarks.SKIN])) + 1), 1, 2)  # It loses dim people.
-    mask = detect.person_mask(cv2.convertScaleAbs(crop, alpha=gain))
-    if len(others):  # Each pixel belongs to the nearest face, in face widths.
-        grid = pixel_grid(mask.shape) @ np.array([1, 1j], np.complex64)
-        own = np.abs(grid - np.complex64(mesh.mean(0) @ (1, 1j))) / (2.3 * unit)
-        for other in others:
-            distance = np.abs(grid - np.complex64(transform(to_mask, other[:2]) @ (1, 1j)))
-            mask = mask * ramp(distance / (other[2] * to_mask[0, 0]) - own, -0.1, 0.1)
-    face = fill(mask.shape, mesh[landmarks.OVAL])
-    mask = np.maximum(mask, face).astype(np.float32)
-    parts = cv2.connectedComponents((mask > 0.3).astype(np.uint8))[1]
-    attached = (parts == parts.flat[face.argmax()]).astype(np.uint8)
-    return mask * cv2.dilate(attached, np.ones((7, 7), np.uint8)), to_mask
 
 
 def _head_corners(
@@ -146,4 +126,4 @@ def _vignette(shape: tuple[int, ...], mesh: np.ndarray) -> np.ndarray:
     chin = np.float32(2 * mesh[:, 1].max() / shape[0] - 1)
     bowl = y[:, None] + (1 - chin) * 0.55 * x**4
     margin = np.outer(ramp(np.abs(y), 1, 0.97), ramp(np.abs(x), 1, 0.94))
-    return blur(ramp(bowl, 0.98, 0.98 - 0.6 * (0.98 - min(chin, 0.9))) * margin, 1)
+    return blur(ramp(bowl, 0.98, 0.98 - 0.6 * (0.98 - min(float(chin), 0.9))) * margin, 1)

@@ -92,7 +92,7 @@ def ranking(pairs: list[dict[str, Any]]) -> list[dict[str, Any]]:
     for pair in pairs:
         a, b = methods.index(pair["a"]), methods.index(pair["b"])
         wins[a, b], wins[b, a] = pair["a_votes"] + pair["ties"] / 2, pair["b_votes"] + pair["ties"] / 2
-    strengths = choix.ilsr_pairwise_dense(wins, alpha=0.01, max_iter=10_000, tol=1e-6) if methods else []
+    strengths: Any = choix.ilsr_pairwise_dense(wins, alpha=0.01, max_iter=10_000, tol=1e-6) if methods else []
     return [
         {"method": method, "strength": -float(weakness)}
         for weakness, method in sorted(zip(np.negative(strengths), methods, strict=True))
@@ -110,9 +110,7 @@ def describe(report: dict[str, Any], by_question: bool = True) -> str:
     def share(found: dict[str, Any]) -> str:
         if found["share"] is None:
             return "none, since all votes are ties"
-        return "{:.1%} (95% interval {:.1%} to {:.1%}), {} by voter".format(
-            found["share"], *found["interval"], p(found["p"])
-        )
+        return f"{found['share']:.1%} (95% interval {found['interval'][0]:.1%} to {found['interval'][1]:.1%}), {p(found['p'])} by voter"
 
     completed = "" if report["completed"] is None else f", {report['completed']} completed questionnaires"
     lines = [f"{report['study'] or 'Votes'}: {report['votes']} votes, {report['voters']} voters{completed}"]

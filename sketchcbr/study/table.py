@@ -26,7 +26,7 @@ def stored_votes(store: Store, name: str) -> pd.DataFrame:
     with store.begin() as db:
         length = 0 if name == ARENA else find_study(db, name).length
         rows = db.execute(
-            sql.select(kept).where(ballots.c.study == name, ballots.c.choice.is_not(None))
+            sql.select(*kept).where(ballots.c.study == name, ballots.c.choice.is_not(None))
         ).all()
     votes = pd.DataFrame(
         list(map(tuple, rows)), columns=["study", *NEEDED, "answered", "shown", "position", "participant"]

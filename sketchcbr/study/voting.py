@@ -116,7 +116,7 @@ def picture(store: Store, token: str, side: str) -> bytes:
     """Return the "left", "middle" or "right" picture of a ballot."""
     with store.begin() as db:
         dealt = db.execute(ballots.select().where(ballots.c.token == token)).first()
-        method = dealt and {"left": dealt.left, "right": dealt.right}.get(side, MIDDLE)
+        method = {"left": dealt.left, "right": dealt.right}.get(side, MIDDLE) if dealt else MIDDLE
         stored = dealt and db.scalar(sql.select(images.c.png).where(*_image(dealt, method)))
     if not stored:
         raise StudyError("There is no such picture; reload the page.")
@@ -128,7 +128,7 @@ def blind(image: Image.Image) -> bytes:
     return png(image, compress_level=0)
 
 
-def _image(dealt: sql.Row, method: str | None) -> tuple:
+def _image(dealt: sql.Row, method: str) -> tuple:
     return images.c.study == dealt.study, images.c.question == dealt.question, images.c.method == method
 
 

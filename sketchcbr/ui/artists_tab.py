@@ -10,8 +10,7 @@ import numpy as np
 from sketchcbr import ArtistError, SketchError, TrainingError
 from sketchcbr.artist.catalogue import HUB_NAME
 from sketchcbr.artist.model import Card
-from sketchcbr.learn.review import marked
-from sketchcbr.render.sheet import contact_sheet
+from sketchcbr.render.sheet import contact_sheet, mark_points
 from sketchcbr.settings import on_space, setting
 from sketchcbr.ui.events import PRIVATE, SAVE_FILE
 from sketchcbr.ui.studio import Studio, notice, told
@@ -72,7 +71,7 @@ def artists_tab(studio: Studio, tab: gr.Tab) -> list[Any]:
             gr.update(choices=list(studio.artists)),
         )
 
-    def pull(request: gr.Request, name: str, progress: gr.Progress = gr.Progress(track_tqdm=True)) -> str:  # noqa: B008
+    def pull(request: gr.Request, name: str, progress: gr.Progress = gr.Progress(track_tqdm=True)) -> str:
         from sketchcbr.artist import hub
 
         with told():
@@ -167,13 +166,13 @@ def _teaching(studio: Studio) -> Any:
         put, row = studio.scratch.put, own.current
         pairs = [
             (
-                put(contact_sheet([(r.photo, marked(r.scan, r.points))], cell=200)),
+                put(contact_sheet([(r.photo, mark_points(r.scan, r.points))], cell=200)),
                 f"{r.files.name}: {r.status}",
             )
             for r in own.reviews
             if all_pairs
         ]
-        return pairs or gr.skip(), put(marked(row.scan, row.points, own.picked))
+        return pairs or gr.skip(), put(mark_points(row.scan, row.points, own.picked))
 
     def gather(
         request: gr.Request,

@@ -1,5 +1,6 @@
 """The Sketch tab: a photo in, a portrait out, without a further click."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import gradio as gr
@@ -168,7 +169,7 @@ class SketchTab:
         return notice(card.description, "about") + notice(f"{card.credit} {card.terms}".strip(), "credit")
 
     def upload(self, request: gr.Request, file: dict | None, *controls: Any) -> tuple:
-        return self.take(request, file and file["path"], *controls)
+        return self.take(request, file["path"] if file else None, *controls)
 
     def example(self, request: gr.Request, name: str, *controls: Any) -> tuple:
         return self.take(request, example(name), *controls)
@@ -231,6 +232,7 @@ class SketchTab:
         if not visit.sitters:
             return gr.skip(), False, gr.skip(), notice(_FORGOTTEN, "problem"), gr.skip()
         place = np.array(click.index) * max(visit.sitters[0].photo.shape) / SHOWN
+        visit.sitters = [replace(sitter) for sitter in visit.sitters]  # Only the face in use keeps its views.
         visit.chosen = int(
             np.argmin([np.hypot(*(sitter.mesh[:, :2].mean(0) - place)) for sitter in visit.sitters])
         )

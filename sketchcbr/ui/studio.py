@@ -26,7 +26,7 @@ if TYPE_CHECKING:  # It brings scikit-learn, which is slow to import.
     from sketchcbr.learn.workshop import Workshop
 
 IDLE = 20 * 60  # Seconds after which an open page's photo is forgotten
-MAX_VISITS = 32  # Beyond it the longest idle is forgotten, which bounds the memory.
+MAX_VISITS = 24  # Beyond it the longest idle is forgotten, which bounds the memory.
 
 
 @dataclass

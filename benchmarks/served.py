@@ -1,0 +1,210 @@
+"""The parts of speed.py that need the running app. All traffic stays on loopback, bounded in count."""
+
+import hashlib
+import os
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import numpy as np
+import pandas as pd
+import psutil
+import psycopg
+from browsing import launch as chromium
+from gradio_client import Client, handle_file
+from PIL import Image
+from playwright.sync_api import sync_playwright
+from serving import ROOT, serving
+from speed import jpegs, run, seconds, tell
+from voters import add_trial, answer_over_http
+
+import sketchcbr
+from sketchcbr.see.examples import example
+from sketchcbr.study.store import Store
+from sketchcbr.study.table import export, stored_votes
+
+STYLES = ("contour", "bold", "fine")
+_SHOWN = "was => { const image = document.querySelector('#sketch img'); return image?.complete && image.src !== was }"
+_COUNT_FRAMES = """async () => {
+    const seen = [];
+    for (const end = performance.now() + 10000; performance.now() < end; await new Promise(done => setTimeout(done, 10))) {
+        const source = document.querySelector('#preview img').src;
+        if (source !== seen.at(-1)) seen.push(source);
+    }
+    return seen.length / 10;
+}"""
+
+
+def caller(app, folder: Path):
+    client = Client(app.url, verbose=False, download_files=folder)
+    return lambda photo, *artist: client.predict(handle_file(photo), *artist, api_name="/sketch")
+
+
+def open_page(browser, app):
+    page = browser.new_page()
+    page.goto(app.url)
+    page.wait_for_selector("#photo input[type=file]", state="attached")
+    return page
+
+
+def start_camera(page) -> None:
+    if page.get_by_role("tab", name="Live").count():
+        page.get_by_role("tab", name="Live").click()
+    page.locator("#camera").get_by_text("Click to Access Webcam").click()
+    page.locator("#camera").get_by_text("Record").click()
+    page.wait_for_selector("#preview img")
+
+
+def launch(data: Path, folder: Path) -> None:
+    photo = jpegs(data, folder, (866, 1155))[0]
+    for name in ("The very first launch, with nothing compiled", "A later launch"):
+        start = time.perf_counter()
+        with serving(folder, NUMBA_CACHE_DIR=str(folder / "compiled")) as app:
+            caller(app, folder)(photo)
+            tell(f"{name}, to the first sketch", time.perf_counter() - start)
+
+
+def served(data: Path, folder: Path) -> None:
+    sizes = {
+        "1 megapixel": jpegs(data, folder, (866, 1155)),
+        "12 megapixels": jpegs(data, folder, (3024, 4032)),
+    }
+    finished = [folder / f"{n}.png" for n in range(2)]
+    for path, photo in zip(finished, sizes["1 megapixel"], strict=False):
+        sketchcbr.sketch(photo).save(path)
+    with (
+        serving(folder / "app") as app,
+        serving(folder / "idle", [ROOT / "benchmarks/idle_app.py", *finished]) as idle,
+        sync_playwright() as playwright,
+    ):
+        browser, rates = chromium(playwright, example(), folder), []
+
+        def upload(page, photo) -> float:
+            if page.locator("#photo").get_by_label("Remove Image").count():
+                page.locator("#photo").get_by_label("Remove Image").click()
+                page.wait_for_timeout(500)
+            was, start = page.evaluate("document.querySelector('#sketch img')?.src"), time.perf_counter()
+            page.set_input_files("#photo input[type=file]", photo)
+            page.wait_for_function(_SHOWN, arg=was)
+            return time.perf_counter() - start
+
+        for size, photos in sizes.items():
+            own, nothing = (seconds(caller(server, folder), photos) for server in (app, idle))
+            library = seconds(lambda photo: sketchcbr.sketch(photo).save(folder / "a.png"), photos)
+            tell(f"API, {size}, against the library plus a do-nothing call", own, library + nothing)
+            times = []
+            for server in (app, idle):
+                page = open_page(browser, server)
+                times.append(np.median([upload(page, photo) for photo in photos * 3][1:]))
+                page.close()
+            tell(f"Page, {size}, against the library plus a do-nothing page", times[0], library + times[1])
+        for server in (app, idle):
+            start_camera(page := open_page(browser, server))
+            rates.append(page.evaluate(_COUNT_FRAMES))
+            page.close()
+        print(
+            f"Live preview: {rates[0]:.1f} frames a second, {rates[0] / rates[1]:.0%} of a do-nothing stream's"
+        )
+
+
+def memory(data: Path, folder: Path) -> None:
+    photos = jpegs(data, folder, (866, 1155))
+    with serving(folder) as app, ThreadPoolExecutor(3) as pool:
+        draw = caller(app, folder)
+        for done in range(400, 2001, 400):
+            list(pool.map(lambda n: Path(draw(photos[n % 5], STYLES[n % 3])).stat(), range(400)))
+            disk = sum(path.stat().st_size for path in (folder / "uploads").rglob("*.png"))
+            print(
+                f"After {done} sketches: {psutil.Process(app.pid).memory_info().rss / 1e6:.0f} MB of memory, {disk / 1e6:.0f} MB on disk",
+                flush=True,
+            )
+
+
+def load(data: Path, folder: Path) -> None:
+    """Twenty visitors at once: twelve sketch, two stream and six vote."""
+    photos = jpegs(data, folder, (866, 1155))
+
+    def digest(image: Image.Image) -> bytes:
+        return hashlib.sha256(image.tobytes()).digest()
+
+    expected = [digest(sketchcbr.sketch(photos[n % 5], STYLES[n % 3]).image) for n in range(12)]
+    add_trial(Store(f"sqlite:///{folder}/data/votes.db"))
+    with (
+        serving(folder, SKETCHCBR_RATE_LIMIT="99999") as app,
+        sync_playwright() as playwright,
+        ThreadPoolExecutor(18) as pool,
+    ):
+        browser, draws, waits = (
+            chromium(playwright, example(), folder),
+            [caller(app, folder) for _ in range(12)],
+            [],
+        )
+        for page in (pages := [open_page(browser, app) for _ in range(2)]):
+            start_camera(page)
+
+        def sketcher(n: int) -> int:
+            return sum(
+                digest(Image.open(draws[n](photos[n % 5], STYLES[n % 3]))) != expected[n] for _ in range(8)
+            )
+
+        def voter(_: int) -> None:
+            with httpx.Client(
+                base_url=app.url,
+                timeout=60,
+                event_hooks={
+                    "response": [
+                        lambda reply: (
+                            reply.read(),
+                            waits.append(reply.elapsed.total_seconds()),
+                            time.sleep(0.3),
+                        )
+                    ]
+                },
+            ) as client:
+                for _ in range(4):
+                    answer_over_http(client, [])
+
+        wrong, voting = pool.map(sketcher, range(12)), pool.map(voter, range(6))
+        rate, _ = pages[0].evaluate(_COUNT_FRAMES), list(voting)
+        median, slow = np.percentile(waits, [50, 95]) * 1000
+        print(
+            f"20 visitors: {sum(wrong)} of 96 sketches wrong, votes in {median:.0f} ms (95%: {slow:.0f} ms), preview at {rate:.1f} frames a second"
+        )
+        print(
+            f"  {(folder / 'log').read_text().count('Traceback')} server errors, {psutil.Process(app.pid).memory_info().rss / 1e6:.0f} MB"
+        )
+
+
+def votes(data: Path, folder: Path) -> None:
+    """The paper's volume, over HTTP, shared between two replicas."""
+    urls = [f"sqlite:///{folder}/votes.db"]
+    if server := os.environ.get("TEST_POSTGRES"):
+        with psycopg.connect(server, autocommit=True) as db:
+            db.execute(f"CREATE DATABASE {(name := 'b' + uuid.uuid4().hex)}")
+        urls.append(f"{server.rpartition('/')[0]}/{name}")
+    for url in urls:
+        add_trial(store := Store(url))
+        settings, acknowledged = {"SKETCHCBR_DATABASE": url, "SKETCHCBR_RATE_LIMIT": "999999"}, []
+        with (
+            serving(folder / "a", **settings) as first,
+            serving(folder / "b", **settings) as second,
+            ThreadPoolExecutor(50) as pool,
+        ):
+
+            def voters(n: int, apps=(first, second), acknowledged=acknowledged) -> None:
+                with httpx.Client(base_url=apps[n % 2].url, timeout=60, verify=False) as client:
+                    for _ in range(n, 2624, 50):
+                        answer_over_http(client, acknowledged)
+
+            start = time.perf_counter()
+            list(pool.map(voters, range(50)))
+        table = stored_votes(store, "trial")
+        doubled = table.duplicated(["voter", "question"]).sum()
+        print(
+            f"{url.split(':')[0]}: {len(acknowledged)} votes acknowledged, {len(table)} stored, {doubled} doubled, in {time.perf_counter() - start:.0f} s",
+            flush=True,
+        )
+    export(pd.concat([table.assign(voter=table["voter"] + str(n)) for n in range(10)]), folder / "many.csv")
+    tell("The report command on 262,400 votes", run("study", "report", folder / "many.csv")[0])

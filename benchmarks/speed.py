@@ -1,0 +1,177 @@
+"""Time every feature through the library, the command, the API and the page, beside its baselines.
+
+    pip install -e ".[test,trunk]"
+    python benchmarks/speed.py DATA [library command launch served training memory load votes]
+
+DATA holds portraits/, cuhk/ and fs2k/. TEST_POSTGRES adds PostgreSQL to the votes.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+import psutil
+from PIL import Image, ImageOps
+
+import sketchcbr
+from sketchcbr.learn.fs2k import fs2k_pairs
+from sketchcbr.learn.matching import match_folder
+from sketchcbr.pipeline import METHODS
+
+sys.path.insert(
+    0, str(Path(__file__).parents[1] / "tests")
+)  # For the helpers that start the app and Chromium
+PHOTOS = ("braids-smile", "long-beard", "hair-bun-white-background", "turban-elderly", "dim-indoor-phone")
+
+
+def seconds(work: Callable, items=(None,), rounds: int = 3) -> float:
+    """Return the mean over items of the median time, after one unmeasured run."""
+    times = []
+    for item in items:
+        for _ in range(rounds + 1):
+            start = time.perf_counter()
+            work(item)
+            times.append(time.perf_counter() - start)
+    return float(np.median(np.reshape(times, (len(items), -1))[:, 1:], axis=1).mean())
+
+
+def tell(what: str, own: float, baseline: float | None = None) -> None:
+    print(
+        f"{what}: {own * 1000:.0f} ms"
+        + (f", {own / baseline:.2f}x of {baseline * 1000:.0f} ms" if baseline else ""),
+        flush=True,
+    )
+
+
+def jpegs(data: Path, folder: Path, size: tuple[int, int]) -> list[Path]:
+    paths = [folder / f"{name}-{size[0]}.jpg" for name in PHOTOS]
+    for name, path in zip(PHOTOS, paths, strict=True):
+        photo = np.asarray(ImageOps.pad(Image.open(data / "portraits" / f"{name}-01.jpg"), size))
+        noise = (
+            np.random.default_rng(0).integers(0, 6, (*photo.shape[:2], 1), np.uint8).repeat(3, 2)
+        )  # As a sensor's
+        Image.fromarray(cv2.add(photo, noise)).save(path, quality=90)
+    return paths
+
+
+def pix2pix() -> Callable:
+    import torch
+    from torch import nn
+
+    widths = (3, 64, 128, 256, 512, 512, 512, 512, 512)
+    downs = [nn.Conv2d(widths[n], widths[n + 1], 4, 2, 1) for n in range(8)]
+    ups = [nn.ConvTranspose2d(widths[n + 1] * (1 + (n < 7)), widths[n], 4, 2, 1) for n in range(8)]
+    nn.ModuleList(downs + ups).to(memory_format=torch.channels_last)
+
+    def level(x, n=0):
+        inner = torch.relu(downs[n](x))
+        return torch.relu(ups[n](inner if n == 7 else torch.cat([inner, level(inner, n + 1)], 1)))
+
+    return torch.inference_mode()(
+        lambda _: level(torch.rand(1, 3, 512, 512).to(memory_format=torch.channels_last))
+    )
+
+
+def library(data: Path, folder: Path) -> None:
+    photos = [np.asarray(Image.open(path)) for path in jpegs(data, folder, (1024, 1024))]
+    own = seconds(sketchcbr.sketch, photos, 5)
+    tell("1024 px portrait, against cv2.pencilSketch", own, seconds(cv2.pencilSketch, photos))
+    sitters = [sketchcbr.find_sitters(photo)[0] for photo in photos]
+    tell(
+        "Another style, against the first sketch",
+        seconds(lambda sitter: sketchcbr.sketch(sitter, "bold"), sitters),
+        own,
+    )
+    large, small = (
+        seconds(sketchcbr.sketch, jpegs(data, folder, size)) for size in ((3024, 4032), (866, 1155))
+    )
+    tell("12-megapixel JPEG, against 1 megapixel", large, small)
+    for method in METHODS[1:]:
+        tell(
+            f"Method {method}",
+            seconds(lambda photo, method=method: sketchcbr.sketch(photo, method=method), photos, 1),
+            own,
+        )
+    tell("4096 px portrait", seconds(lambda photo: sketchcbr.sketch(photo, size=4096), photos, 1), own)
+    for suffix in ("png", "jpg", "svg", "gif"):
+        tell(f"Saving {suffix}", seconds(sketchcbr.sketch(photos[0]).save, [folder / f"a.{suffix}"]), own)
+    crowd = data / "portraits" / "group-large-01.jpg"
+    tell(
+        f"All {len(sketchcbr.find_sitters(crowd))} in a crowd",
+        seconds(lambda _: sketchcbr.sketch(sketchcbr.find_sitters(crowd)), rounds=1),
+        own,
+    )
+    tell("1024 px portrait, against a pix2pix-shaped network at 512 px", own, seconds(pix2pix()))
+
+
+def run(*arguments) -> tuple[float, float, float]:
+    """Run the command, and return its seconds, its cores in use and its processes' peak memory in MB."""
+    start, peak, before = time.perf_counter(), 0, sum(os.times()[2:4])
+    process = psutil.Popen(
+        [sys.executable, "-m", "sketchcbr", *map(str, arguments)],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    while process.poll() is None:
+        try:
+            peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children())))
+        except psutil.Error:  # It has just ended.
+            continue
+        time.sleep(0.1)
+    assert process.returncode == 0, arguments
+    took = time.perf_counter() - start
+    return took, (sum(os.times()[2:4]) - before) / took, peak / 1e6
+
+
+def command(data: Path, folder: Path) -> None:
+    photos = jpegs(data, folder, (866, 1155))
+    one, (many, cores, _) = run("draw", photos[0], "-o", folder)[0], run("draw", *photos * 20, "-o", folder)
+    tell("Command, one photo", one)
+    tell(
+        f"Command, each further photo of 100 ({cores:.1f} cores busy)",
+        (many - one) / 99,
+        seconds(lambda p: sketchcbr.sketch(p).save(folder / "a.png"), photos),
+    )
+
+
+def training(data: Path, folder: Path) -> None:
+    sets = {"49 CUHK": match_folder(data / "cuhk/train").pairs[:49]}
+    sets["490 FS2K"] = (fs2k_pairs(data / "fs2k", "bold") + fs2k_pairs(data / "fs2k", "contour"))[:490]
+    for name, pairs in sets.items():
+        for side, paths in (("photos", [p.photo for p in pairs]), ("sketches", [p.sketch for p in pairs])):
+            (folder / name / side).mkdir(parents=True)
+            for n, path in enumerate(paths):
+                (folder / name / side / f"{n}{path.suffix}").symlink_to(path.resolve())
+        took, _, peak = run("train", folder / name, "-o", folder / "artist")
+        print(f"Training on {name} pairs, with the report: {took:.0f} s, {peak:.0f} MB", flush=True)
+
+
+def main() -> None:
+    import served
+
+    parts = {
+        part.__name__: part
+        for part in (
+            library,
+            command,
+            served.launch,
+            served.served,
+            training,
+            served.memory,
+            served.load,
+            served.votes,
+        )
+    }
+    for name in sys.argv[2:] or parts:
+        with tempfile.TemporaryDirectory() as folder:
+            parts[name](Path(sys.argv[1]), Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+"""Use two cores for one sketch, without getting in the way of other sketches."""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import TypeVar
+
+import scipy.linalg  # noqa: F401 - numba multiplies with scipy's BLAS, which must be loaded to be found.
+from threadpoolctl import ThreadpoolController
+
+First, Second = TypeVar("First"), TypeVar("Second")
+_helper, _libraries = ThreadPoolExecutor(1), ThreadpoolController()
+_lock, _limit, _users = threading.Lock(), ExitStack(), 0
+
+
+def both(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:
+    """Return both results. A helper thread takes the second if it is free; nobody queues for it."""
+    offered = _helper.submit(second)
+    return first(), second() if offered.cancel() else offered.result()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep BLAS to one thread while anyone is in here: its idle threads spin, and starve all others."""
+    global _users
+    with _lock:
+        if (_users := _users + 1) == 1:
+            _limit.enter_context(_libraries.limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:
+            if (_users := _users - 1) == 0:
+                _limit.close()
