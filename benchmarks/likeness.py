@@ -34,10 +34,7 @@ def recognised(sketches: Sequence[Image.Image], photos: np.ndarray) -> np.ndarra
     """Return whether each sketch is nearest its own photo's code. No face found is a miss."""
     codes = [encode(sketch, 320) for sketch in sketches]
     return np.array(
-        [
-            code is not None and np.linalg.norm(photos - code, axis=1).argmin() == n
-            for n, code in enumerate(codes)
-        ]
+        [code is not None and np.linalg.norm(photos - code, axis=1).argmin() == n for n, code in enumerate(codes)]
     )
 
 
@@ -57,7 +54,8 @@ def main(folder: Path) -> None:
     }
     for name, own in (hits | {"all": np.array(list(hits.values()))}).items():
         print(
-            f"{name}: {own.mean():.1%}; dark skin {own[..., dark].mean():.1%}; the rest {own[..., ~np.array(dark)].mean():.1%}"
+            f"{name}: {own.mean():.1%}; dark skin {own[..., dark].mean():.1%}; "
+            f"the rest {own[..., ~np.array(dark)].mean():.1%}"
         )
 
 

@@ -35,9 +35,7 @@ SETS = ("cuhk", *STYLES)
 
 
 def test_files(name: str) -> list[PairFiles]:
-    return (
-        match_folder(DATA / "cuhk/test").pairs if name == "cuhk" else fs2k_pairs(DATA / "fs2k", name, "test")
-    )
+    return match_folder(DATA / "cuhk/test").pairs if name == "cuhk" else fs2k_pairs(DATA / "fs2k", name, "test")
 
 
 @cache
@@ -59,9 +57,7 @@ def artist(name: str, count: int = 88, merge: int = 0):
     if name != "cuhk":
         return load_artist(name)
     if not ((folder := WORK / f"cuhk-{count}-{merge}") / CARD).exists():
-        save_artist(
-            train(read_pairs(match_folder(DATA / "cuhk/train").pairs[:count])[0], Card(name), merge), folder
-        )
+        save_artist(train(read_pairs(match_folder(DATA / "cuhk/train").pairs[:count])[0], Card(name), merge), folder)
     return load_artist(folder)
 
 
@@ -94,16 +90,12 @@ def ablation() -> None:
 
     for name in ("cuhk", "contour"):
         for without in ((), ("guide",), ("cases",), ("sharpening",), ("lines",)):
-            error = np.mean(
-                each("", partial(face_error, hand=artist(name), without=without), test_pairs(name), quiet)
-            )
-            print(
-                f"{name} without {without}: {scored(name, artist(name), partial(methods.portrait, without=without))}, face error {error * 1000:.2f}"
-            )
+            error = np.mean(each("", partial(face_error, hand=artist(name), without=without), test_pairs(name), quiet))
+            page = scored(name, artist(name), partial(methods.portrait, without=without))
+            print(f"{name} without {without}: {page}, face error {error * 1000:.2f}")
     merged = artist("cuhk", 88, 8)
-    print(
-        f"cuhk merged: {scored('cuhk', merged)}, face error {np.mean([face_error(p, merged, ()) for p in test_pairs('cuhk')]) * 1000:.2f}"
-    )
+    error = np.mean([face_error(pair, merged, ()) for pair in test_pairs("cuhk")])
+    print(f"cuhk merged: {scored('cuhk', merged)}, face error {error * 1000:.2f}")
 
 
 def cases() -> None:
@@ -111,10 +103,7 @@ def cases() -> None:
     hand, rows = artist("cuhk"), {}
     library, inside = hand.cases, hand.cases.face.labels >= 0
     for pair in test_pairs("cuhk"):
-        face, truth = (
-            face_of(pair.view, library.face),
-            remap(pair.neutral, library.face.to_mean(pair.view.points)),
-        )
+        face, truth = (face_of(pair.view, library.face), remap(pair.neutral, library.face.to_mean(pair.view.points)))
         learned = recall(face, library, hand.published)
         distances = [
             ((own.photos - region.pixels(face.photo)) ** 2).sum(1)
@@ -135,9 +124,7 @@ def cases() -> None:
         for label, choices in (
             tried | {f"{count} nearest, equal weights": nearest([count] * 9) for count in (3, 5, 8)}
         ).items():
-            grey = [
-                np.uint8(255 * (1 - ink[inside].clip(0, 1))) for ink in (compose(library, choices), truth)
-            ]
+            grey = [np.uint8(255 * (1 - ink[inside].clip(0, 1))) for ink in (compose(library, choices), truth)]
             rows.setdefault(label, []).append((nmi(*grey), np.mean(list(map(len, choices)))))
     for label, own in rows.items():
         wins = (np.array(rows["learned"])[:, 0] > np.array(own)[:, 0]).mean()
@@ -170,9 +157,7 @@ def exaggeration() -> None:
 def disguised(files: PairFiles, rng: np.random.Generator) -> PairFiles:
     """Return a pair whose drawing is a scan: another size, margins, a tilt, and cream, unevenly lit paper."""
     drawing = Image.open(files.sketch).convert("L")
-    drawing = drawing.resize(
-        tuple(np.int32(np.multiply(drawing.size, rng.uniform(2, 4)))), Image.Resampling.LANCZOS
-    )
+    drawing = drawing.resize(tuple(np.int32(np.multiply(drawing.size, rng.uniform(2, 4)))), Image.Resampling.LANCZOS)
     page = Image.new("L", (drawing.width + 260, drawing.height + 300), 255)
     page.paste(drawing, tuple(rng.integers(60, 200, 2)))
     grey = np.float32(page.rotate(rng.uniform(-6, 6), Image.Resampling.BICUBIC, fillcolor=255))
@@ -187,7 +172,8 @@ def curve() -> None:
         print(f"shipped {style} on cuhk: {scored('cuhk', artist(style))}")
     for count in (10, 24, 48, 88):
         print(
-            f"{count} pairs: full {scored('cuhk', artist('cuhk', count, 0))}, merged {scored('cuhk', artist('cuhk', count, 8))}"
+            f"{count} pairs: full {scored('cuhk', artist('cuhk', count, 0))}, "
+            f"merged {scored('cuhk', artist('cuhk', count, 8))}"
         )
     scans = [
         disguised(files, np.random.default_rng(n))
@@ -200,12 +186,6 @@ def curve() -> None:
 
 
 if __name__ == "__main__":
-    parts = {
-        "scores": whole_scores,
-        "ablation": ablation,
-        "cases": cases,
-        "exaggeration": exaggeration,
-        "curve": curve,
-    }
+    parts = {"scores": whole_scores, "ablation": ablation, "cases": cases, "exaggeration": exaggeration, "curve": curve}
     for part in sys.argv[3:] or parts:
         parts[part]()

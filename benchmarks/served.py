@@ -29,7 +29,7 @@ STYLES = ("contour", "bold", "fine")
 _SHOWN = "was => { const image = document.querySelector('#sketch img'); return image?.complete && image.src !== was }"
 _COUNT_FRAMES = """async () => {
     const seen = [];
-    for (const end = performance.now() + 10000; performance.now() < end; await new Promise(done => setTimeout(done, 10))) {
+    for (const end = Date.now() + 10000; Date.now() < end; await new Promise(done => setTimeout(done, 10))) {
         const source = document.querySelector('#preview img').src;
         if (source !== seen.at(-1)) seen.push(source);
     }
@@ -67,10 +67,7 @@ def launch(data: Path, folder: Path) -> None:
 
 
 def served(data: Path, folder: Path) -> None:
-    sizes = {
-        "1 megapixel": jpegs(data, folder, (866, 1155)),
-        "12 megapixels": jpegs(data, folder, (3024, 4032)),
-    }
+    sizes = {"1 megapixel": jpegs(data, folder, (866, 1155)), "12 megapixels": jpegs(data, folder, (3024, 4032))}
     finished = [folder / f"{n}.png" for n in range(2)]
     for path, photo in zip(finished, sizes["1 megapixel"], strict=False):
         sketchcbr.sketch(photo).save(path)
@@ -104,9 +101,7 @@ def served(data: Path, folder: Path) -> None:
             start_camera(page := open_page(browser, server))
             rates.append(page.evaluate(_COUNT_FRAMES))
             page.close()
-        print(
-            f"Live preview: {rates[0]:.1f} frames a second, {rates[0] / rates[1]:.0%} of a do-nothing stream's"
-        )
+        print(f"Live preview: {rates[0]:.1f} frames a second, {rates[0] / rates[1]:.0%} of a do-nothing stream's")
 
 
 def memory(data: Path, folder: Path) -> None:
@@ -117,7 +112,8 @@ def memory(data: Path, folder: Path) -> None:
             list(pool.map(lambda n: Path(draw(photos[n % 5], STYLES[n % 3])).stat(), range(400)))
             disk = sum(path.stat().st_size for path in (folder / "uploads").rglob("*.png"))
             print(
-                f"After {done} sketches: {psutil.Process(app.pid).memory_info().rss / 1e6:.0f} MB of memory, {disk / 1e6:.0f} MB on disk",
+                f"After {done} sketches: {psutil.Process(app.pid).memory_info().rss / 1e6:.0f} MB of "
+                f"memory, {disk / 1e6:.0f} MB on disk",
                 flush=True,
             )
 
@@ -136,18 +132,12 @@ def load(data: Path, folder: Path) -> None:
         sync_playwright() as playwright,
         ThreadPoolExecutor(18) as pool,
     ):
-        browser, draws, waits = (
-            chromium(playwright, example(), folder),
-            [caller(app, folder) for _ in range(12)],
-            [],
-        )
+        browser, draws, waits = (chromium(playwright, example(), folder), [caller(app, folder) for _ in range(12)], [])
         for page in (pages := [open_page(browser, app) for _ in range(2)]):
             start_camera(page)
 
         def sketcher(n: int) -> int:
-            return sum(
-                digest(Image.open(draws[n](photos[n % 5], STYLES[n % 3]))) != expected[n] for _ in range(8)
-            )
+            return sum(digest(Image.open(draws[n](photos[n % 5], STYLES[n % 3]))) != expected[n] for _ in range(8))
 
         def voter(_: int) -> None:
             with httpx.Client(
@@ -155,11 +145,7 @@ def load(data: Path, folder: Path) -> None:
                 timeout=60,
                 event_hooks={
                     "response": [
-                        lambda reply: (
-                            reply.read(),
-                            waits.append(reply.elapsed.total_seconds()),
-                            time.sleep(0.3),
-                        )
+                        lambda reply: (reply.read(), waits.append(reply.elapsed.total_seconds()), time.sleep(0.3))
                     ]
                 },
             ) as client:
@@ -170,11 +156,22 @@ def load(data: Path, folder: Path) -> None:
         rate, _ = pages[0].evaluate(_COUNT_FRAMES), list(voting)
         median, slow = np.percentile(waits, [50, 95]) * 1000
         print(
-            f"20 visitors: {sum(wrong)} of 96 sketches wrong, votes in {median:.0f} ms (95%: {slow:.0f} ms), preview at {rate:.1f} frames a second"
+            f"20 visitors: {sum(wrong)} of 96 sketches wrong, votes in {median:.0f} ms (95%: "
+            f"{slow:.0f} ms), preview at {rate:.1f} frames a second"
         )
         print(
-            f"  {(folder / 'log').read_text().count('Traceback')} server errors, {psutil.Process(app.pid).memory_info().rss / 1e6:.0f} MB"
+            f"  {(folder / 'log').read_text().count('Traceback')} server errors, "
+            f"{psutil.Process(app.pid).memory_info().rss / 1e6:.0f} MB"
         )
+        flood(app, photos[0])
+
+
+def flood(app, photo: Path) -> None:
+    with httpx.Client(base_url=app.url) as client:
+        path = client.post("/gradio_api/upload", files={"files": photo.read_bytes()}).json()[0]
+        replies = [client.post("/gradio_api/call/sketch", json={"data": [{"path": path}, "fine"]}) for _ in range(150)]
+    refused = [reply.text for reply in replies if reply.is_error]
+    print(f"  150 more at once: {len(refused)} refused with {refused[:1]}")
 
 
 def votes(data: Path, folder: Path) -> None:
@@ -203,7 +200,8 @@ def votes(data: Path, folder: Path) -> None:
         table = stored_votes(store, "trial")
         doubled = table.duplicated(["voter", "question"]).sum()
         print(
-            f"{url.split(':')[0]}: {len(acknowledged)} votes acknowledged, {len(table)} stored, {doubled} doubled, in {time.perf_counter() - start:.0f} s",
+            f"{url.split(':')[0]}: {len(acknowledged)} votes acknowledged, {len(table)} stored, "
+            f"{doubled} doubled, in {time.perf_counter() - start:.0f} s",
             flush=True,
         )
     export(pd.concat([table.assign(voter=table["voter"] + str(n)) for n in range(10)]), folder / "many.csv")

@@ -24,9 +24,7 @@ from sketchcbr.learn.fs2k import fs2k_pairs
 from sketchcbr.learn.matching import match_folder
 from sketchcbr.pipeline import METHODS
 
-sys.path.insert(
-    0, str(Path(__file__).parents[1] / "tests")
-)  # For the helpers that start the app and Chromium
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # For the helpers that start the app and Chromium
 PHOTOS = ("braids-smile", "long-beard", "hair-bun-white-background", "turban-elderly", "dim-indoor-phone")
 
 
@@ -43,8 +41,7 @@ def seconds(work: Callable, items=(None,), rounds: int = 3) -> float:
 
 def tell(what: str, own: float, baseline: float | None = None) -> None:
     print(
-        f"{what}: {own * 1000:.0f} ms"
-        + (f", {own / baseline:.2f}x of {baseline * 1000:.0f} ms" if baseline else ""),
+        f"{what}: {own * 1000:.0f} ms" + (f", {own / baseline:.2f}x of {baseline * 1000:.0f} ms" if baseline else ""),
         flush=True,
     )
 
@@ -53,9 +50,7 @@ def jpegs(data: Path, folder: Path, size: tuple[int, int]) -> list[Path]:
     paths = [folder / f"{name}-{size[0]}.jpg" for name in PHOTOS]
     for name, path in zip(PHOTOS, paths, strict=True):
         photo = np.asarray(ImageOps.pad(Image.open(data / "portraits" / f"{name}-01.jpg"), size))
-        noise = (
-            np.random.default_rng(0).integers(0, 6, (*photo.shape[:2], 1), np.uint8).repeat(3, 2)
-        )  # As a sensor's
+        noise = np.random.default_rng(0).integers(0, 6, (*photo.shape[:2], 1), np.uint8).repeat(3, 2)  # As a sensor's
         Image.fromarray(cv2.add(photo, noise)).save(path, quality=90)
     return paths
 
@@ -73,9 +68,7 @@ def pix2pix() -> Callable:
         inner = torch.relu(downs[n](x))
         return torch.relu(ups[n](inner if n == 7 else torch.cat([inner, level(inner, n + 1)], 1)))
 
-    return torch.inference_mode()(
-        lambda _: level(torch.rand(1, 3, 512, 512).to(memory_format=torch.channels_last))
-    )
+    return torch.inference_mode()(lambda _: level(torch.rand(1, 3, 512, 512).to(memory_format=torch.channels_last)))
 
 
 def library(data: Path, folder: Path) -> None:
@@ -88,9 +81,7 @@ def library(data: Path, folder: Path) -> None:
         seconds(lambda sitter: sketchcbr.sketch(sitter, "bold"), sitters),
         own,
     )
-    large, small = (
-        seconds(sketchcbr.sketch, jpegs(data, folder, size)) for size in ((3024, 4032), (866, 1155))
-    )
+    large, small = (seconds(sketchcbr.sketch, jpegs(data, folder, size)) for size in ((3024, 4032), (866, 1155)))
     tell("12-megapixel JPEG, against 1 megapixel", large, small)
     for method in METHODS[1:]:
         tell(
@@ -114,9 +105,7 @@ def run(*arguments) -> tuple[float, float, float]:
     """Run the command, and return its seconds, its cores in use and its processes' peak memory in MB."""
     start, peak, before = time.perf_counter(), 0, sum(os.times()[2:4])
     process = psutil.Popen(
-        [sys.executable, "-m", "sketchcbr", *map(str, arguments)],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
+        [sys.executable, "-m", "sketchcbr", *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     while process.poll() is None:
         try:
@@ -157,16 +146,7 @@ def main() -> None:
 
     parts = {
         part.__name__: part
-        for part in (
-            library,
-            command,
-            served.launch,
-            served.served,
-            training,
-            served.memory,
-            served.load,
-            served.votes,
-        )
+        for part in (library, command, served.launch, served.served, training, served.memory, served.load, served.votes)
     }
     for name in sys.argv[2:] or parts:
         with tempfile.TemporaryDirectory() as folder:

@@ -15,6 +15,17 @@ from sketchcbr.result import Result, Step
 from sketchcbr.see.sitter import Sitter, find_sitters
 
 __all__ = [
-    "Artist", "ArtistError", "FaceError", "PhotoError", "Result", "Sampling", "Sitter", "SketchError", "Step",
-    "TrainingError", "find_sitters", "load_artist", "sketch",
-]  # fmt: skip
+    "Artist",
+    "ArtistError",
+    "FaceError",
+    "PhotoError",
+    "Result",
+    "Sampling",
+    "Sitter",
+    "SketchError",
+    "Step",
+    "TrainingError",
+    "find_sitters",
+    "load_artist",
+    "sketch",
+]

@@ -51,6 +51,4 @@ def deploy(space: str, public: bool = False) -> str:
     with hub_errors(space):
         api = open_repo(space, "space", public, space_sdk="gradio")
         operations = [CommitOperationAdd(name, content) for name, content in space_files().items()]
-        return api.create_commit(
-            space, operations, repo_type="space", commit_message="Deploy sketchcbr"
-        ).commit_url
+        return api.create_commit(space, operations, repo_type="space", commit_message="Deploy sketchcbr").commit_url

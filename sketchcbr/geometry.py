@@ -64,9 +64,7 @@ def warp_map(
 
 def pixel_grid(shape: tuple[int, ...]) -> np.ndarray:
     """Return the (H, W, 2) float32 position of every pixel: the map that moves nothing."""
-    return np.dstack(
-        np.meshgrid(np.arange(shape[1], dtype=np.float32), np.arange(shape[0], dtype=np.float32))
-    )
+    return np.dstack(np.meshgrid(np.arange(shape[1], dtype=np.float32), np.arange(shape[0], dtype=np.float32)))
 
 
 def remap(image: np.ndarray, positions: np.ndarray, outside: float | None = None) -> np.ndarray:
@@ -76,21 +74,15 @@ def remap(image: np.ndarray, positions: np.ndarray, outside: float | None = None
     return cv2.remap(image, positions, None, cv2.INTER_LINEAR, borderMode=border, borderValue=outside or 0)
 
 
-def resample(
-    image: np.ndarray, matrix: np.ndarray, shape: tuple[int, ...], outside: float | None = None
-) -> np.ndarray:
+def resample(image: np.ndarray, matrix: np.ndarray, shape: tuple[int, ...], outside: float | None = None) -> np.ndarray:
     """Move `image` by a (2, 3) similarity onto a picture of `shape`, without aliasing."""
     shrink = int(0.8 / np.hypot(*matrix[:, 0]))
     if 1 < shrink <= min(image.shape[:2]):
         rows, columns = image.shape[0] // shrink, image.shape[1] // shrink
-        image = cv2.resize(
-            image[: rows * shrink, : columns * shrink], (columns, rows), interpolation=cv2.INTER_AREA
-        )
+        image = cv2.resize(image[: rows * shrink, : columns * shrink], (columns, rows), interpolation=cv2.INTER_AREA)
         matrix = matrix @ np.array([[shrink, 0, (shrink - 1) / 2], [0, shrink, (shrink - 1) / 2], [0, 0, 1]])
     border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
-    return cv2.warpAffine(
-        image, matrix, (shape[1], shape[0]), borderMode=border, borderValue=(outside or 0,) * 3
-    )
+    return cv2.warpAffine(image, matrix, (shape[1], shape[0]), borderMode=border, borderValue=(outside or 0,) * 3)
 
 
 def zoom(corner: np.ndarray | tuple[float, float], scale: float) -> np.ndarray:

@@ -35,9 +35,7 @@ def case_based(view: View, artist: Artist, limit: int = MAX_ITERATIONS) -> Itera
     paste = partial(cases.face.paste, points=view.points, shape=view.shape)
     yield from _iterations(choices, lambda so_far: paste(compose(cases, so_far)))
     if limit > 1:
-        sharp = paste(
-            sharpen(compose(cases, choices), cases.sketches[_most_used(choices, len(cases.sketches), 32)])
-        )
+        sharp = paste(sharpen(compose(cases, choices), cases.sketches[_most_used(choices, len(cases.sketches), 32)]))
         yield State("Sharpen", _SHARPEN, lambda: sharp, choices=choices)
 
 
@@ -64,28 +62,15 @@ def portrait(view: View, artist: Artist, without: Collection[str] = ()) -> Itera
     )
     blank = partial(np.zeros_like, tone)
     yield State(
-        "Draw the features",
-        "The artist's usual lines are fitted to the eyes, nose, mouth and jaw.",
-        blank,
-        features,
+        "Draw the features", "The artist's usual lines are fitted to the eyes, nose, mouth and jaw.", blank, features
     )
     strokes = Strokes.join(features, outlines)
     yield State(
-        "Trace the rest",
-        "Other lines are followed where they lead: ears, glasses, wrinkles, collars.",
-        blank,
-        strokes,
+        "Trace the rest", "Other lines are followed where they lead: ears, glasses, wrinkles, collars.", blank, strokes
     )
     strokes = Strokes.join(strokes, hatching)
-    yield State(
-        "Hair and shade", "Strokes run the way the hair grows, until they are dark enough.", blank, strokes
-    )
-    yield State(
-        "Rub in tone",
-        "Soft pencil fills in what the artist would not show as strokes.",
-        lambda: tone,
-        strokes,
-    )
+    yield State("Hair and shade", "Strokes run the way the hair grows, until they are dark enough.", blank, strokes)
+    yield State("Rub in tone", "Soft pencil fills in what the artist would not show as strokes.", lambda: tone, strokes)
 
 
 def expect(view: View, artist: Artist, without: Collection[str] = ()) -> tuple[list[State], Imagined]:
@@ -107,9 +92,7 @@ def expect(view: View, artist: Artist, without: Collection[str] = ()) -> tuple[l
     def mixed(so_far: Sequence[Sequence[Choice]]) -> np.ndarray:
         return in_mind + share * (compose(cases, so_far) - in_mind)
 
-    def pasted(
-        ink: np.ndarray,
-    ) -> np.ndarray:  # Only the change is warped, so the guide's detail stays crisp.
+    def pasted(ink: np.ndarray) -> np.ndarray:  # Only the change is warped, so the guide's detail stays crisp.
         return (imagined.ink + cases.face.paste(ink - in_mind, view.points, view.shape)).clip(0, 1)
 
     states += _iterations(choices, lambda so_far: pasted(mixed(so_far)))
@@ -123,16 +106,15 @@ def expect(view: View, artist: Artist, without: Collection[str] = ()) -> tuple[l
 _SHARPEN = "Blending blurs. The artist's own drawings show how crisp each patch should be."
 
 
-def _iterations(
-    choices: list[list[Choice]], tone: Callable[[list[list[Choice]]], np.ndarray]
-) -> Iterator[State]:
+def _iterations(choices: list[list[Choice]], tone: Callable[[list[list[Choice]]], np.ndarray]) -> Iterator[State]:
     for count in range(1, max(map(len, choices)) + 1):
         so_far, busy = [own[:count] for own in choices], sum(len(own) >= count for own in choices)
-        text = f"{busy} of the nine parts of the face blend in one more drawing. A part stops when that would gain under 1%."
-        first = "For each of nine parts of the face, the artist recalls how they drew the most similar one."
-        yield State(
-            f"Recall, round {count}", text if count > 1 else first, partial(tone, so_far), choices=so_far
+        text = (
+            f"{busy} of the nine parts of the face blend in one more drawing. "
+            "A part stops when that would gain under 1%."
         )
+        first = "For each of nine parts of the face, the artist recalls how they drew the most similar one."
+        yield State(f"Recall, round {count}", text if count > 1 else first, partial(tone, so_far), choices=so_far)
 
 
 def _most_used(choices: list[list[Choice]], total: int, count: int) -> np.ndarray:

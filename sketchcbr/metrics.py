@@ -33,9 +33,7 @@ def block_texture(grey: np.ndarray) -> np.ndarray:
     levels = np.minimum(_LEVELS * grey.astype(np.int32) // 255, _LEVELS - 1)
     found = []
     for (top, bottom), (left, right) in product(*(pairwise(side * np.arange(5) // 4) for side in grey.shape)):
-        counts = (
-            _cooccurrences(np.ascontiguousarray(levels[top:bottom, left:right])) + 2
-        ) // 4  # Halves round up.
+        counts = (_cooccurrences(np.ascontiguousarray(levels[top:bottom, left:right])) + 2) // 4  # Halves round up.
         shares = counts / max(counts.sum(), 1)
         found += [(_CONTRAST * shares).sum(), (shares**2).sum()]
     return np.array(found)

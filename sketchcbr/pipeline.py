@@ -77,12 +77,7 @@ def check_options(method: str, size: int, exaggeration: float, frame: str) -> No
 
 @serial_blas()
 def run(
-    sitters: Sequence[Sitter],
-    artist: Artist,
-    method: Method | None,
-    size: int,
-    exaggeration: float,
-    frame: str,
+    sitters: Sequence[Sitter], artist: Artist, method: Method | None, size: int, exaggeration: float, frame: str
 ) -> Result:
     """Run a method, or with none the filter, and put its last state on a page. The steps are the first sitter's."""
     rgb, whole = sitters[0].photo, frame == "photo" or len(sitters) > 1
@@ -97,17 +92,13 @@ def run(
     )
     if method is None:
         grey = cv2.pencilSketch(np.asarray(photo.image), sigma_s=60, sigma_r=0.07, shade_factor=0.05)[0]
-        step = Step(
-            "Filter", "OpenCV's pencil filter. It knows nothing of the artist.", lambda: Image.fromarray(grey)
-        )
+        step = Step("Filter", "OpenCV's pencil filter. It knows nothing of the artist.", lambda: Image.fromarray(grey))
         return Result(step.image, [photo, step], artist, None)
 
     def figure(view: View, state: State, amount: float = 0) -> Figure:
         strokes, tone = state.strokes, state.tone()
         if amount:
-            strokes, tone = displace(
-                strokes, tone, view, exaggerate(view.points, artist.cases, artist.trust, amount)
-            )
+            strokes, tone = displace(strokes, tone, view, exaggerate(view.points, artist.cases, artist.trust, amount))
         return Figure(strokes, tone, view.shape, chain(invert(view.from_photo), to_page))
 
     def page_of(*figures: Figure) -> Page:
@@ -120,9 +111,7 @@ def run(
         return mark_points(photo.image, transform(chain(invert(first.from_photo), to_page), first.points))
 
     states = list(method(first, artist))
-    others = (
-        replace(sitter).whole for sitter in sitters[1:]
-    )  # Copies, so that a crowd's views are not all kept
+    others = (replace(sitter).whole for sitter in sitters[1:])  # Copies, so that a crowd's views are not all kept
     page = page_of(
         figure(first, states[-1], exaggeration),
         *(figure(view, list(method(view, artist))[-1], exaggeration) for view in others),
@@ -130,7 +119,5 @@ def run(
     image = page.image()
     steps = [photo, Step("See", "67 points are found on the face. They divide it into nine parts.", marked)]
     steps += [Step(state.title, state.text, partial(picture, state), state.choices) for state in states]
-    steps.append(
-        Step("Exaggerate", "The features shift the way this artist tends to shift them.", lambda: image)
-    )
+    steps.append(Step("Exaggerate", "The features shift the way this artist tends to shift them.", lambda: image))
     return Result(image, steps, artist, page if len(states[-1].strokes.ends) else None)

@@ -16,12 +16,7 @@ from sketchcbr.render.page import Page
 from sketchcbr.render.replay import save_replay
 from sketchcbr.render.svg import to_svg
 
-_STILL = {
-    ".png": {"compress_level": 1},
-    ".jpg": {"quality": 93},
-    ".jpeg": {"quality": 93},
-    ".webp": {"quality": 93},
-}
+_STILL = {".png": {"compress_level": 1}, ".jpg": {"quality": 93}, ".jpeg": {"quality": 93}, ".webp": {"quality": 93}}
 SUFFIXES = (*_STILL, ".svg", ".gif")
 
 

@@ -17,9 +17,7 @@ def array(dtype: str, *shape: int | None, within: tuple[float, float] = (-1e6, 1
         require(found is not None, "an array is missing")
         found = np.asarray(found)
         require(found.dtype == dtype, f"an array should be {dtype}")
-        fits = found.ndim == len(shape) and all(
-            want in (None, n) for want, n in zip(shape, found.shape, strict=True)
-        )
+        fits = found.ndim == len(shape) and all(want in (None, n) for want, n in zip(shape, found.shape, strict=True))
         require(fits, "an array has the wrong shape")
         with np.errstate(over="ignore"):  # The bounds may not fit a short float.
             inside = np.isfinite(found) & (within[0] <= found) & (found <= within[1])

@@ -14,11 +14,7 @@ HUB, HOME = Hub(), tempfile.TemporaryDirectory()
 for name in [name for name in os.environ if name.startswith(("HF_", "SKETCHCBR_", "SPACE_"))]:
     del os.environ[name]
 os.environ.update(
-    HF_ENDPOINT=HUB.url,
-    HF_HOME=HOME.name,
-    HF_TOKEN="hf_test",
-    HF_HUB_DISABLE_XET="1",
-    SKETCHCBR_DATA=HOME.name,
+    HF_ENDPOINT=HUB.url, HF_HOME=HOME.name, HF_TOKEN="hf_test", HF_HUB_DISABLE_XET="1", SKETCHCBR_DATA=HOME.name
 )
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -93,9 +89,7 @@ def full_artist(pairs, tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("artists") / "pretend"
     CliRunner().invoke(
-        app,
-        ["train", str(pairs), "-o", str(folder), "--credit", "<b>A *pretend* artist</b>"],
-        catch_exceptions=False,
+        app, ["train", str(pairs), "-o", str(folder), "--credit", "<b>A *pretend* artist</b>"], catch_exceptions=False
     )
     return folder
 
@@ -112,11 +106,7 @@ def command(monkeypatch, capsys, tmp_path):
         with pytest.raises(SystemExit) as stop:
             main()
         out, err = capsys.readouterr()
-        return (
-            (1, out, err + stop.value.code)
-            if isinstance(stop.value.code, str)
-            else (int(stop.value.code), out, err)
-        )
+        return (1, out, err + stop.value.code) if isinstance(stop.value.code, str) else (int(stop.value.code), out, err)
 
     return run
 

@@ -25,9 +25,7 @@ class Hub(ThreadingHTTPServer):
 
     def commit(self, name, files, kind="datasets"):
         repo = self.repos[kind, name]
-        repo["main"] = hashlib.sha1(
-            repr((name, len(repo["commits"]), sorted(files.items()))).encode()
-        ).hexdigest()
+        repo["main"] = hashlib.sha1(repr((name, len(repo["commits"]), sorted(files.items()))).encode()).hexdigest()
         repo["commits"][repo["main"]] = files
         return repo["main"]
 
@@ -76,12 +74,7 @@ class Handler(BaseHTTPRequestHandler):
         files = repo["commits"][sha]
         if action in ("", "revision"):
             return self.reply(
-                {
-                    "id": name,
-                    "sha": sha,
-                    "private": repo["private"],
-                    "siblings": [{"rfilename": f} for f in files],
-                }
+                {"id": name, "sha": sha, "private": repo["private"], "siblings": [{"rfilename": f} for f in files]}
             )
         if action == "tree":
             return self.reply(

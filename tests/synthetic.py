@@ -17,15 +17,11 @@ def make_pairs(folder, count, seed=0):
         view = views[n % 2]
         wobble = blur(rng.standard_normal((250, 220, 2), np.float32), 25) * 220
         places = (
-            (pixel_grid((250, 220)) - (110, 135)) * rng.uniform(1.1, 1.35)
-            + view.points.mean(0)
-            + rng.normal(0, 9, 2)
+            (pixel_grid((250, 220)) - (110, 135)) * rng.uniform(1.1, 1.35) + view.points.mean(0) + rng.normal(0, 9, 2)
         )
         photo, mask = (remap(image, places + wobble) for image in (view.rgb, view.mask))
         grey = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY) / np.float32(255)
         ink = (4 * (blur(grey, 2.5) - grey)).clip(0) + 0.9 * (0.6 - grey).clip(0)
         Image.fromarray(photo).save(folder / "photos" / f"s{n:02}.png")
-        Image.fromarray(np.uint8(255 * (1 - (ink * mask).clip(0, 1)))).save(
-            folder / "sketches" / f"s{n:02}.png"
-        )
+        Image.fromarray(np.uint8(255 * (1 - (ink * mask).clip(0, 1)))).save(folder / "sketches" / f"s{n:02}.png")
     return folder

@@ -53,10 +53,7 @@ def test_shipped_artists_are_merged_small_and_credited():
     assert shipped_names() == ["bold", "contour", "fine"] and listed_names() == []
     for name in shipped_names():
         artist = load_artist(name)
-        assert (
-            artist.cases.counts.min() >= 8
-            and (artist.cases.counts.sum(0) == len(artist.card.fingerprints)).all()
-        )
+        assert artist.cases.counts.min() >= 8 and (artist.cases.counts.sum(0) == len(artist.card.fingerprints)).all()
         assert all(
             m.model.form != "kernel"
             for models in artist.published + artist.guided
@@ -73,10 +70,7 @@ def test_a_version_1_artist_opens_whole(sitter, tmp_path):
 
 
 @settings(max_examples=80)
-@given(
-    st.randoms(),
-    st.sampled_from(["drop", "cut", "empty", "type", "rank", 0, -1, 299, 10**6, 2**31 - 1, np.nan]),
-)
+@given(st.randoms(), st.sampled_from(["drop", "cut", "empty", "type", "rank", 0, -1, 299, 10**6, 2**31 - 1, np.nan]))
 @pytest.mark.filterwarnings("ignore")
 def test_any_changed_array_is_refused_or_harmless(parts, sitter, tmp_path_factory, chance, change):
     arrays = dict(parts[1])
@@ -86,20 +80,13 @@ def test_any_changed_array_is_refused_or_harmless(parts, sitter, tmp_path_factor
     if not isinstance(change, str):
         array.flat[chance.randrange(array.size)] = np.array(change).astype(array.dtype)
     if change != "drop":
-        arrays[name] = {
-            "cut": array[:-1],
-            "empty": array[:0],
-            "type": array.astype(object),
-            "rank": array[None],
-        }.get(change, array)
-    refused_or_drawn(
-        written(tmp_path_factory.getbasetemp() / "changed", json.loads(parts[0]), arrays), sitter
-    )
+        arrays[name] = {"cut": array[:-1], "empty": array[:0], "type": array.astype(object), "rank": array[None]}.get(
+            change, array
+        )
+    refused_or_drawn(written(tmp_path_factory.getbasetemp() / "changed", json.loads(parts[0]), arrays), sitter)
 
 
-@given(
-    st.randoms(), st.sampled_from([None, -1, 0, 1e300, float("nan"), "../../x", [], {}, True, "artist.mix"])
-)
+@given(st.randoms(), st.sampled_from([None, -1, 0, 1e300, float("nan"), "../../x", [], {}, True, "artist.mix"]))
 def test_any_changed_card_is_refused_or_harmless(parts, sitter, tmp_path_factory, chance, value):
     parent = card = json.loads(parts[0])
     key = "artist"
@@ -113,19 +100,13 @@ def test_any_changed_card_is_refused_or_harmless(parts, sitter, tmp_path_factory
 def test_a_tree_that_loops_is_refused(parts, tmp_path):
     name = next(name for name in parts[1] if name.endswith("links"))
     with pytest.raises(ArtistError, match="regressor"):
-        load_artist(
-            written(tmp_path / "a", json.loads(parts[0]), parts[1] | {name: np.zeros_like(parts[1][name])})
-        )
+        load_artist(written(tmp_path / "a", json.loads(parts[0]), parts[1] | {name: np.zeros_like(parts[1][name])}))
 
 
 def test_publish_pull_and_draw_the_same_then_offline(hub, command, sitter):
     assert command("publish", "bold", "ada/bold")[0] == 0
     repo = hub.repos["datasets", "ada/bold"]
-    assert (
-        repo["private"]
-        and b"FS2K" in hub.files("ada/bold")["README.md"]
-        and "sample.png" in hub.files("ada/bold")
-    )
+    assert repo["private"] and b"FS2K" in hub.files("ada/bold")["README.md"] and "sample.png" in hub.files("ada/bold")
     first = repo["main"]
     assert sketch(sitter, "ada/bold", size=128).image == sketch(sitter, "bold", size=128).image
     publish(load_artist("fine"), "ada/bold")

@@ -42,8 +42,7 @@ def page(app, browser):
     page, trouble = browser.new_page(viewport={"width": 1280, "height": 1000}), []
     page.on("dialog", lambda dialog: trouble.append(dialog.message))
     page.on(
-        "request",
-        lambda request: request.url.startswith((app.url, "data:", "blob:")) or trouble.append(request.url),
+        "request", lambda request: request.url.startswith((app.url, "data:", "blob:")) or trouble.append(request.url)
     )
     page.goto(app.url)
     page.wait_for_selector("#samples style", state="attached", timeout=90_000)
@@ -64,9 +63,7 @@ def saved(page, name):
 
 def shown(page, selector):
     return Image.open(
-        io.BytesIO(
-            page.request.get(page.locator(f"{selector} img").first.evaluate("image => image.src")).body()
-        )
+        io.BytesIO(page.request.get(page.locator(f"{selector} img").first.evaluate("image => image.src")).body())
     )
 
 
@@ -78,9 +75,7 @@ def changes(page, selector, action):
 
 def distance(first, second):
     return np.abs(
-        np.subtract(
-            *(blur(np.float32(image.convert("L").resize((256, 256))), 4) for image in (first, second))
-        )
+        np.subtract(*(blur(np.float32(image.convert("L").resize((256, 256))), 4) for image in (first, second)))
     ).mean()
 
 
@@ -111,10 +106,15 @@ def test_each_bad_photo_gets_its_sentence(page, photo, astronaut, data, tmp_path
     Image.new("RGB", (300, 300)).save(tmp_path / "blank.png")
     Image.fromarray(astronaut).resize((110, 110)).save(tmp_path / "tiny.png")
     contents = {
-        "not a picture": b"words", "cut off": photo.read_bytes()[:9000], "120 megapixels": huge_png(20_000), "40 MB": bytes(40_000_001),
-        "No face": (tmp_path / "blank.png").read_bytes(), "too small": (tmp_path / "tiny.png").read_bytes(), "empty": b"",
+        "not a picture": b"words",
+        "cut off": photo.read_bytes()[:9000],
+        "120 megapixels": huge_png(20_000),
+        "40 MB": bytes(40_000_001),
+        "No face": (tmp_path / "blank.png").read_bytes(),
+        "too small": (tmp_path / "tiny.png").read_bytes(),
+        "empty": b"",
         "profile": (data / "portraits/profile-beanie-dim-01.jpg").read_bytes(),
-    }  # fmt: skip
+    }
     for message, content in contents.items():
         (tmp_path / "bad.png").write_bytes(content)
         page.set_input_files("#photo input[type=file]", tmp_path / "bad.png")
@@ -131,9 +131,7 @@ def test_a_click_picks_another_face(page, two_people, sitter, tmp_path):
     page.set_input_files("#photo input[type=file]", tmp_path / "two.png")
     first = shown(page, "#sketch")
     changes(page, "#sketch", lambda: page.locator("#faces img").click(position={"x": 100, "y": 60}))
-    assert distance(shown(page, "#sketch"), sketch(sitter).image) < 0.5 * distance(
-        first, sketch(sitter).image
-    )
+    assert distance(shown(page, "#sketch"), sketch(sitter).image) < 0.5 * distance(first, sketch(sitter).image)
     changes(page, "#sketch", lambda: page.get_by_label("Draw everyone").check())
     assert shown(page, "#sketch").size == (1024, 512)
 
@@ -172,14 +170,10 @@ def test_a_whole_questionnaire_on_a_phone(page, app):
             page.reload()
         expect(page.get_by_text(f"Question {n + 1} of 10")).to_be_visible()
         expect(page.get_by_role("button", name="Can't tell")).to_be_in_viewport()
-        page.get_by_role("button", name="Can't tell").dblclick() if n == 2 else page.keyboard.press(
-            "ArrowRight"
-        )
+        page.get_by_role("button", name="Can't tell").dblclick() if n == 2 else page.keyboard.press("ArrowRight")
     expect(page.get_by_role("link")).to_have_attribute("href", "https://example.org/done")
     votes = stored_votes(app.store, "trial")
-    assert votes["choice"].value_counts().to_dict() == {"right": 9, "tie": 1} and set(
-        votes["participant"]
-    ) == {"P7"}
+    assert votes["choice"].value_counts().to_dict() == {"right": 9, "tie": 1} and set(votes["participant"]) == {"P7"}
     assert len(replies) > 40 and not re.search(b"alpha|beta", b"".join(replies))
 
 
@@ -195,10 +189,7 @@ def test_the_arena_names_its_sketches_after_the_vote(page, app, photo):
     press(page, "Left")
     expect(page.locator("sketch-vote #left figcaption")).not_to_be_empty()
     vote = stored_votes(app.store, "arena").iloc[0]
-    assert (vote["question"], vote["left"]) == (
-        "own photo",
-        page.locator("sketch-vote #left figcaption").inner_text(),
-    )
+    assert (vote["question"], vote["left"]) == ("own photo", page.locator("sketch-vote #left figcaption").inner_text())
     press(page, "Results", "tab")
     expect(page.locator("#arena-report")).to_contain_text("Bradley-Terry")
 
@@ -210,9 +201,7 @@ def test_the_host_runs_a_study_from_the_page(page, app, pairs, tmp_path):
         page.get_by_label("Host secret").fill(secret)
         press(page, "Show the studies")
         expect(page.get_by_text(reply)).to_be_visible()
-    page.set_input_files(
-        "#study-zip input[type=file]", shutil.make_archive(str(tmp_path / "pairs"), "zip", pairs)
-    )
+    page.set_input_files("#study-zip input[type=file]", shutil.make_archive(str(tmp_path / "pairs"), "zip", pairs))
     expect(page.locator("#study-zip .file-preview")).to_be_visible()
     page.get_by_label("Study name").fill("a-first")
     page.get_by_label("What to compare").fill("bold, sketches")

@@ -17,10 +17,7 @@ def test_a_batch_goes_on_past_a_bad_photo_and_overwrites_nothing(command, photo,
         shutil.copy(photo, tmp_path / name)
     (tmp_path / "bad.jpg").write_text("words")
     status, out, err = command("draw", "bad.jpg", *names, "--size", 64)
-    assert (
-        status == 1
-        and err == "bad.jpg: This file is not a picture; choose a JPEG, PNG, HEIC, WebP, AVIF or TIFF.\n"
-    )
+    assert status == 1 and err == "bad.jpg: This file is not a picture; choose a JPEG, PNG, HEIC, WebP, AVIF or TIFF.\n"
     assert out.split() == ["a-sketch-2.png", "A-sketch-3.png", "a-sketch-sketch.png"]
     assert all((tmp_path / name).read_bytes() == photo.read_bytes() for name in names)
 
@@ -35,12 +32,23 @@ def test_faces_count_from_the_largest(command, two_people, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [("draw me.png -o me.png", "overwrite"), ("draw me.png -a nobody", "no artist"), ("draw me.png --face 3", "no face 3"),
-     ("draw blank.png", "No face"), ("draw gone.png", "no such file"), ("draw me.png -o a.pdf", "Cannot save"),
-     ("draw me.png blank.png -o a.png", "need a folder"), ("draw me.png -o me.png/a.png", "Cannot write"),
-     ("train few/Photos -o new", "photos/ and sketches/"), ("train few -o new", "at least 8"), ("train few -o new --merge 3", "at least 8"),
-     ("train few -o me.png", "cannot be saved"), ("rebuild few", "FS2K"), ("study report nothing", "no study")],
-)  # fmt: skip
+    [
+        ("draw me.png -o me.png", "overwrite"),
+        ("draw me.png -a nobody", "no artist"),
+        ("draw me.png --face 3", "no face 3"),
+        ("draw blank.png", "No face"),
+        ("draw gone.png", "no such file"),
+        ("draw me.png -o a.pdf", "Cannot save"),
+        ("draw me.png blank.png -o a.png", "need a folder"),
+        ("draw me.png -o me.png/a.png", "Cannot write"),
+        ("train few/Photos -o new", "photos/ and sketches/"),
+        ("train few -o new", "at least 8"),
+        ("train few -o new --merge 3", "at least 8"),
+        ("train few -o me.png", "cannot be saved"),
+        ("rebuild few", "FS2K"),
+        ("study report nothing", "no study"),
+    ],
+)
 def test_mistakes_get_one_sentence_and_leave_nothing(command, photo, tmp_path, arguments, message):
     Image.new("RGB", (99, 99)).save(tmp_path / "blank.png")
     for path in (tmp_path / "me.png", tmp_path / "few/Photos/a.png", tmp_path / "few/SKETCHES/a.png"):

@@ -29,9 +29,7 @@ def test_moving_least_squares_keeps_similarities_and_meets_its_points(rng):
     )
     a, b = rng.normal(1, 0.2), rng.normal(0, 0.5)
     matrix = np.array([[a, -b, 5], [b, a, -7]])
-    assert deform(points, source, transform(matrix, source)) == pytest.approx(
-        transform(matrix, points), abs=1e-3
-    )
+    assert deform(points, source, transform(matrix, source)) == pytest.approx(transform(matrix, points), abs=1e-3)
     target = source + rng.normal(0, 3, source.shape)
     assert deform(source, source, target) == pytest.approx(target, abs=0.01)
 
@@ -78,16 +76,10 @@ def test_features_of_a_ramp():
 
 def test_the_expected_sketch_is_the_mean_of_the_best_correlated():
     rng = np.random.default_rng(0)
-    photo, (photos, sketches) = (
-        rng.random((16, 18), np.float32),
-        rng.integers(0, 256, (2, 8, 16, 18), np.uint8),
-    )
+    photo, (photos, sketches) = (rng.random((16, 18), np.float32), rng.integers(0, 256, (2, 8, 16, 18), np.uint8))
     found = expected_sketch(photo, photos, sketches, Sampling(5, 3, 0.25))
     for y, x in np.ndindex(10, 12):
-        query, places = (
-            photo[y + 1 : y + 6, x + 1 : x + 6].ravel(),
-            [(y + dy, x + dx) for dy, dx in np.ndindex(3, 3)],
-        )
+        query, places = (photo[y + 1 : y + 6, x + 1 : x + 6].ravel(), [(y + dy, x + dx) for dy, dx in np.ndindex(3, 3)])
         best = sorted(
             max(
                 (np.corrcoef(query, source[v : v + 5, u : u + 5].ravel())[0, 1], target[v + 2, u + 2] / 255)
@@ -100,9 +92,7 @@ def test_the_expected_sketch_is_the_mean_of_the_best_correlated():
 
 def test_analogies_restore_blurred_lines():
     drawings = np.zeros((9, 64, 64), np.uint8)
-    for drawing, (a, b) in zip(
-        drawings, np.random.default_rng(0).integers(-2, 3, (9, 2)).tolist(), strict=True
-    ):
+    for drawing, (a, b) in zip(drawings, np.random.default_rng(0).integers(-2, 3, (9, 2)).tolist(), strict=True):
         cv2.circle(drawing, (32 + a, 32 + b), 17, 200, 1, cv2.LINE_AA)
     truth = drawings[0] / np.float32(255)
     blurred = cv2.GaussianBlur(truth, (7, 7), 1)
@@ -116,9 +106,7 @@ def test_arrays_predict_as_scikit_learn_does(name):
     y = np.float32(np.tanh(x.sum(1)) + 0.1 * rng.standard_normal(300))
     fitted = REGRESSORS[name]().fit(x, y)
     model, intercept = as_arrays(fitted, x, y, 2.0)
-    assert model.fits(x.shape[1]) and model(new) + intercept == pytest.approx(
-        2 * fitted.predict(new), abs=1e-3
-    )
+    assert model.fits(x.shape[1]) and model(new) + intercept == pytest.approx(2 * fitted.predict(new), abs=1e-3)
 
 
 def test_mrmr_passes_over_a_copy():
@@ -136,9 +124,7 @@ def test_selection_finds_the_law_and_a_merged_artist_keeps_no_samples():
 @given(seeds)
 def test_a_stroke_lays_its_ink_once(rng):
     turn, width = np.linspace(0, rng.uniform(1, 4), 40), rng.uniform(0.8, 8)
-    path = np.column_stack(
-        [50 + 30 * np.cos(turn), 50 + 30 * np.sin(turn), np.full(40, width), np.full(40, 0.5)]
-    )
+    path = np.column_stack([50 + 30 * np.cos(turn), 50 + 30 * np.sin(turn), np.full(40, width), np.full(40, 0.5)])
     light = np.ones((100, 100), np.float32)
     lay(light, Strokes.of([path, np.add(path, (500, -900, 0, 0))]))  # The second is off the page.
     assert light.min() >= 0.499
@@ -148,19 +134,20 @@ def test_a_stroke_lays_its_ink_once(rng):
 def test_scoot_texture():
     grey = np.uint8(blur(np.random.default_rng(0).random((50, 62), np.float32), 0.5) * 255)
     block = np.minimum(6 * grey[12:25, 15:31].astype(int) // 255, 5)
-    counts = np.floor(
-        0.5 + graycomatrix(block, [1], np.pi * np.array([0, -1, -2, -3]) / 4, 6)[:, :, 0].mean(-1)
-    )
+    counts = np.floor(0.5 + graycomatrix(block, [1], np.pi * np.array([0, -1, -2, -3]) / 4, 6)[:, :, 0].mean(-1))
     shares, (i, j) = counts / counts.sum(), np.indices((6, 6))
-    assert metrics.block_texture(grey)[10:12] == pytest.approx(
-        [((i - j) ** 2 * shares).sum(), (shares**2).sum()]
-    )
+    assert metrics.block_texture(grey)[10:12] == pytest.approx([((i - j) ** 2 * shares).sum(), (shares**2).sum()])
 
 
 @pytest.mark.parametrize(
     ("peer", "published"),
-    [("ca-gan", (0.578, 1.157, 0.597)), ("pix2pix", (0.569, 1.158, 0.596)), ("pcf", (0.504, 1.148, 0.613)), ("ans-gda", (0.469, 1.162, 0.628))],
-)  # fmt: skip
+    [
+        ("ca-gan", (0.578, 1.157, 0.597)),
+        ("pix2pix", (0.569, 1.158, 0.596)),
+        ("pcf", (0.504, 1.148, 0.613)),
+        ("ans-gda", (0.469, 1.162, 0.628)),
+    ],
+)
 def test_metrics_reproduce_the_peers_rows(data, peer, published):
     rows = [
         list(

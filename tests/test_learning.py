@@ -35,9 +35,7 @@ def matched(folder, photos, sketches):
         for name in names.split("|"):
             (folder / side / name).touch()
     found = matching.match_folder(folder)
-    return {pair.photo.name: pair.sketch.name for pair in found.pairs}, {
-        name.split("/")[1] for name in found.problems
-    }
+    return {pair.photo.name: pair.sketch.name for pair in found.pairs}, {name.split("/")[1] for name in found.problems}
 
 
 def test_names_match_loosely_but_are_never_guessed(tmp_path):
@@ -63,8 +61,7 @@ def test_a_suffix_that_most_share_is_dropped(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("names", "size"),
-    [(["../out.png"], 1), (["/out.png"], 1), (["..\\out.png"], 1), (["a"], 2000), (list("abcd"), 1)],
+    ("names", "size"), [(["../out.png"], 1), (["/out.png"], 1), (["..\\out.png"], 1), (["a"], 2000), (list("abcd"), 1)]
 )
 def test_zips_stay_within_their_folder_and_limits(tmp_path, monkeypatch, names, size):
     monkeypatch.setattr(matching, "MAX_ZIP_BYTES", 1000)
@@ -84,9 +81,7 @@ def test_a_scan_as_it_comes_gives_the_same_case(pairs, tmp_path, paper):
     page.paste(Image.open(clean.sketch).resize((660, 750)), (170, 90))
     grey = np.float32(page.rotate(6, Image.Resampling.BICUBIC, fillcolor=255))[..., None]
     scan = (
-        grey * np.linspace(0.7, 1, 900)[:, None] * (1, 0.95, 0.8)
-        if paper == "cream"
-        else (255 - grey) * (0, 0, 0, 1)
+        grey * np.linspace(0.7, 1, 900)[:, None] * (1, 0.95, 0.8) if paper == "cream" else (255 - grey) * (0, 0, 0, 1)
     )
     Image.fromarray(np.uint8(scan)).save(tmp_path / "scan.png")
     expected, found = read_pair(clean), read_pair(replace(clean, sketch=tmp_path / "scan.png"))
@@ -103,9 +98,7 @@ def test_corrections_are_saved_beside_the_pair_and_used(pairs, tmp_path):
     assert review(files[0]).points == pytest.approx(points, abs=1) and "Poor fit" in review(files[0]).status
     Image.new("L", (99, 99), 255).save(files[2].sketch)
     Image.open(files[3].photo).resize((330, 375)).save(files[4].photo, "JPEG")
-    assert (
-        "place its points" in review(files[2]).status and not matching.match_folder(tmp_path / "p").problems
-    )
+    assert "place its points" in review(files[2]).status and not matching.match_folder(tmp_path / "p").problems
     assert list(read_pairs(files[:6])[1]) == ["s01", "s02", "s04"]
 
 
@@ -119,10 +112,7 @@ def test_each_stored_value_of_a_merged_artist_averages_eight_different_pairs():
     groups = [library.group(real, region, 8) for region in face.regions]
     marked = [
         library.Examples(
-            *(
-                np.ones_like(part) * part.dtype.type(240) * (np.arange(count) == n)[:, None, None]
-                for part in real
-            )
+            *(np.ones_like(part) * part.dtype.type(240) * (np.arange(count) == n)[:, None, None] for part in real)
         )
         for n in range(count)
     ]
@@ -158,8 +148,7 @@ def test_exaggeration_recovers_a_shape_dependent_habit(merge):
     cases, trust = library.build_cases(examples, face, groups), library.fit_trust(examples, face, groups)
     _, shapes, shifts = synthetic_exaggeration(1, 20)
     ours, mean_field = (
-        np.abs([exaggerate(shape, cases, own, 1) for shape in shapes] - (shapes + shifts)).mean()
-        for own in (trust, 0)
+        np.abs([exaggerate(shape, cases, own, 1) for shape in shapes] - (shapes + shifts)).mean() for own in (trust, 0)
     )
     assert trust >= 0.9 and ours < 0.2 * mean_field
     assert exaggerate(shapes[0], cases, trust, 0) == pytest.approx(shapes[0], abs=1e-3)
@@ -168,9 +157,7 @@ def test_exaggeration_recovers_a_shape_dependent_habit(merge):
 def test_a_line_is_fitted_to_where_it_was_drawn(sitter):
     view, jaw = sitter.head, list(TEMPLATE).index("jaw")
     drawn = fit_lines(
-        np.zeros(view.shape, np.float32),
-        view.mesh,
-        replace(broad_prior(), mean=np.full((LINES, CONTROLS), 2.0)),
+        np.zeros(view.shape, np.float32), view.mesh, replace(broad_prior(), mean=np.full((LINES, CONTROLS), 2.0))
     ).paths[jaw]
     light = np.ones(view.shape, np.float32)
     lay(light, Strokes.of([np.column_stack([drawn, np.full((SAMPLES, 2), (1.5, 0.8))])]))
@@ -184,12 +171,7 @@ def test_the_prior_learns_three_kinds_of_line():
         on = np.ones(LINES)
         on[4] = on[5] = rng.random() < 0.5
         fits.append(
-            Fitted(
-                rng.normal(1, 0.5, (LINES, CONTROLS)),
-                np.zeros(1),
-                np.outer(on, np.ones(SAMPLES)),
-                np.ones(LINES),
-            )
+            Fitted(rng.normal(1, 0.5, (LINES, CONTROLS)), np.zeros(1), np.outer(on, np.ones(SAMPLES)), np.ones(LINES))
         )
     prior = prior_of(fits)
     assert prior.kinds()[3:6] == ["always", "independent", "dependent"] and prior.parent[5] == 4
@@ -209,8 +191,7 @@ def test_a_taught_artist_draws_its_own_hand_best(full_artist, tmp_path):
     )
     assert all(own["Scoot"] > other["Scoot"] and own["NMI"] > other["NMI"] for other in others)
     assert (
-        "left brow" in (full_artist / "report.txt").read_text()
-        and Image.open(full_artist / "report.png").width == 1280
+        "left brow" in (full_artist / "report.txt").read_text() and Image.open(full_artist / "report.png").width == 1280
     )
 
 
@@ -224,22 +205,16 @@ def test_evaluate_tells_when_pairs_were_trained_on(command, full_artist, pairs, 
     )
 
 
-def test_adding_pairs_is_one_command_and_an_interruption_changes_nothing(
-    command, full_artist, tmp_path, monkeypatch
-):
+def test_adding_pairs_is_one_command_and_an_interruption_changes_nothing(command, full_artist, tmp_path, monkeypatch):
     folder, more = shutil.copytree(full_artist, tmp_path / "mine"), make_pairs(tmp_path / "more", 6, seed=2)
     with monkeypatch.context() as patch:  # The arrays are written, and the card never is.
         patch.setattr(
-            "sketchcbr.artist.folder.json",
-            type("Json", (), {"loads": json.loads, "dumps": lambda *_, **__: 1 / 0}),
+            "sketchcbr.artist.folder.json", type("Json", (), {"loads": json.loads, "dumps": lambda *_, **__: 1 / 0})
         )
         with pytest.raises(ZeroDivisionError):
             save_artist(load_artist("bold"), folder)
     assert load_artist(folder).name == "pretend"
-    assert (
-        command("train", shutil.make_archive(str(more), "zip", more), "-o", folder, "--add", "--merge", 8)[0]
-        == 0
-    )
+    assert command("train", shutil.make_archive(str(more), "zip", more), "-o", folder, "--add", "--merge", 8)[0] == 0
     artist = load_artist(folder)
     assert (
         len(artist.card.fingerprints) == 16
@@ -266,6 +241,4 @@ def test_fs2k_is_read_as_downloaded_and_its_photos_are_recognised(data):
     assert [len(fs2k_pairs(data / "fs2k", style)) for style in ("contour", "bold", "fine")] == [357, 350, 351]
     known = load_artist("bold").card.fingerprints
     assert len(trained_on(known, fs2k_pairs(data / "fs2k", "bold")[:20])) >= 19
-    assert not trained_on(
-        known, [PairFiles(p.name, p, p) for p in sorted((data / "cuhk/test/photos").iterdir())[:20]]
-    )
+    assert not trained_on(known, [PairFiles(p.name, p, p) for p in sorted((data / "cuhk/test/photos").iterdir())[:20]])

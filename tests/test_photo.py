@@ -50,19 +50,13 @@ def test_exif_orientations_come_out_upright(astronaut, tmp_path, orientation):
     assert np.abs(load_photo(tmp_path / "p.jpg") - np.float32(astronaut)).mean() < 3
 
 
-@pytest.mark.parametrize(
-    "kind", ["HEIF", "AVIF", "WEBP", "TIFF", "MPO", "CMYK", "P3", "P", "RGBA", "50MP", "sideways"]
-)
+@pytest.mark.parametrize("kind", ["HEIF", "AVIF", "WEBP", "TIFF", "MPO", "CMYK", "P3", "P", "RGBA", "50MP", "sideways"])
 def test_the_same_face_gives_the_same_sketch_under_any_name(astronaut, sitter, tmp_path, kind):
     image, path = Image.fromarray(astronaut), tmp_path / "ü <b>.txt"
     if kind == "P3":
         wide = ImageCms.profileToProfile(image, ImageCms.createProfile("sRGB"), io.BytesIO(display_p3()))
         wide.save(path, "PNG", icc_profile=display_p3())
-        assert (
-            np.abs(np.float32(wide) - astronaut).mean()
-            > 2
-            > np.abs(load_photo(path) - np.float32(astronaut)).mean()
-        )
+        assert np.abs(np.float32(wide) - astronaut).mean() > 2 > np.abs(load_photo(path) - np.float32(astronaut)).mean()
     elif kind in ("CMYK", "P", "RGBA"):
         (image.quantize() if kind == "P" else image.convert(kind)).save(
             path, "JPEG" if kind == "CMYK" else "PNG", quality=95
@@ -73,15 +67,9 @@ def test_the_same_face_gives_the_same_sketch_under_any_name(astronaut, sitter, t
         image.transpose(T.ROTATE_90).save(path, "PNG")
     else:
         image.save(
-            path,
-            kind,
-            quality=92,
-            **{"save_all": True, "append_images": [image.rotate(9)]} if kind == "MPO" else {},
+            path, kind, quality=92, **{"save_all": True, "append_images": [image.rotate(9)]} if kind == "MPO" else {}
         )
-    assert (
-        difference(sketch(path, size=256, frame="photo").image, sketch(sitter, size=256, frame="photo").image)
-        < 1.2
-    )
+    assert difference(sketch(path, size=256, frame="photo").image, sketch(sitter, size=256, frame="photo").image) < 1.2
 
 
 @pytest.mark.parametrize("turn", [T.ROTATE_180, T.ROTATE_270])
@@ -114,21 +102,22 @@ def huge_png(side):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(lambda _: b"", "empty"), (lambda _: b"words", "not a picture"), (lambda png: png[:9000], "cut off"),
-     (lambda _: huge_png(11_500), "120 megapixels"), (lambda _: huge_png(60_000), "120 megapixels"),
-     (lambda _: bytes(40_000_001), "40 MB")],
-)  # fmt: skip
+    [
+        (lambda _: b"", "empty"),
+        (lambda _: b"words", "not a picture"),
+        (lambda png: png[:9000], "cut off"),
+        (lambda _: huge_png(11_500), "120 megapixels"),
+        (lambda _: huge_png(60_000), "120 megapixels"),
+        (lambda _: bytes(40_000_001), "40 MB"),
+    ],
+)
 def test_bad_files_say_what_is_wrong(photo, tmp_path, content, message):
     (tmp_path / "p.png").write_bytes(content(photo.read_bytes()))
     with pytest.raises(PhotoError, match=message):
         sketch(tmp_path / "p.png")
 
 
-@given(
-    st.sampled_from(["JPEG", "PNG", "WEBP", "TIFF", "GIF"]),
-    st.integers(0, 400),
-    st.binary(min_size=1, max_size=6),
-)
+@given(st.sampled_from(["JPEG", "PNG", "WEBP", "TIFF", "GIF"]), st.integers(0, 400), st.binary(min_size=1, max_size=6))
 @pytest.mark.filterwarnings("ignore")
 def test_a_damaged_file_is_a_picture_or_a_photo_error(tmp_path_factory, astronaut, kind, place, junk):
     Image.fromarray(astronaut[::16, ::16]).save(path := tmp_path_factory.getbasetemp() / "damaged", kind)

@@ -20,18 +20,14 @@ from sketchcbr.ui import privacy
 
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
-    with serving(
-        tmp_path_factory.mktemp("app"), SKETCHCBR_RATE_LIMIT="30", SKETCHCBR_ARTISTS="ada/gone"
-    ) as process:
+    with serving(tmp_path_factory.mktemp("app"), SKETCHCBR_RATE_LIMIT="30", SKETCHCBR_ARTISTS="ada/gone") as process:
         yield process
 
 
 def call(app, name, data, **headers):
     """Call any event over plain HTTP, as a caller who ignores the page can, and return the reply's text."""
     with httpx.Client(base_url=app.url, headers=headers, timeout=60) as client:
-        index = next(
-            event["id"] for event in client.get("/config").json()["dependencies"] if event["api_name"] == name
-        )
+        index = next(event["id"] for event in client.get("/config").json()["dependencies"] if event["api_name"] == name)
         client.post(
             "/gradio_api/queue/join",
             json={"fn_index": index, "data": data, "session_hash": (session := os.urandom(6).hex())},
@@ -54,13 +50,10 @@ def test_visitors_at_once_each_get_their_own(app, astronaut, tmp_path):
         Image.fromarray(astronaut[:, 20 * n :]).save(tmp_path / f"{n}.png")
     with ThreadPoolExecutor(6) as pool:
         paths = list(
-            pool.map(
-                lambda n: client.predict(handle_file(tmp_path / f"{n}.png"), api_name="/sketch"), range(6)
-            )
+            pool.map(lambda n: client.predict(handle_file(tmp_path / f"{n}.png"), api_name="/sketch"), range(6))
         )
     assert all(
-        Image.open(path).tobytes() == sketch(tmp_path / f"{n}.png").image.tobytes()
-        for n, path in enumerate(paths)
+        Image.open(path).tobytes() == sketch(tmp_path / f"{n}.png").image.tobytes() for n, path in enumerate(paths)
     )
     with pytest.raises(AppError, match="no artist"):
         client.predict(handle_file(tmp_path / "0.png"), str(ROOT / "artists/bold"), api_name="/sketch")
@@ -72,23 +65,14 @@ def test_the_api_reads_no_path_or_address(app, photo, hub):
     for path in (str(photo), f"{hub.url}/me.png", f"{next((app.folder / 'uploads').iterdir())}/../../log"):
         for file in ({"path": path}, {"path": path, "url": path, "meta": {"_type": "gradio.FileData"}}):
             assert "reads no path" in call(app, "sketch", [file, "bold"])
-    for route in (
-        f"file={photo}",
-        f"file={hub.url}/me.png",
-        f"proxy={hub.url}/me.png",
-        "deep_link?session_hash=a",
-    ):
+    for route in (f"file={photo}", f"file={hub.url}/me.png", f"proxy={hub.url}/me.png", "deep_link?session_hash=a"):
         assert httpx.get(f"{app.url}/gradio_api/{route}").status_code == 403
     assert not [request for request in hub.requests if "me.png" in request]
     assert not httpx.get(f"{app.url}/config").json()["analytics_enabled"]
 
 
 def test_a_visitor_from_elsewhere_cannot_teach_pull_publish_or_read_studies(app):
-    for name, data in (
-        ("gather", [None] * 3),
-        ("pull", ["ada/bold"]),
-        ("publish", ["bold", "ada/bold", True, True]),
-    ):
+    for name, data in (("gather", [None] * 3), ("pull", ["ada/bold"]), ("publish", ["bold", "ada/bold", True, True])):
         assert "are off on this host" in call(app, name, data, **{"x-forwarded-for": "127.0.0.2"})
     assert "Hub has no" in call(app, "pull", ["ada/bold"])
     for name in ("results", "exported", "closed"):
@@ -122,23 +106,14 @@ def test_a_deployed_space_starts_and_draws(hub, command, photo, tmp_path):
     assert hub.repos["spaces", "ada/app"]["private"] and not [
         name for name in files if "pycache" in name or name.startswith("tests")
     ]
-    assert (
-        b"sdk: gradio\nsdk_version: 6." in files["README.md"]
-        and b'python_version: "3.11"' in files["README.md"]
-    )
+    assert b"sdk: gradio\nsdk_version: 6." in files["README.md"] and b'python_version: "3.11"' in files["README.md"]
     assert b"mediapipe==0.10.14\n" in files["requirements.txt"] and b"torch" not in files["requirements.txt"]
     for name, content in files.items():
         (tmp_path / "space" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "space" / name).write_bytes(content)
-    with serving(
-        tmp_path, cwd=tmp_path / "space", SPACE_ID="ada/app", GRADIO_SERVER_NAME="127.0.0.1"
-    ) as space:
-        path = Client(space.url, verbose=False, download_files=tmp_path).predict(
-            handle_file(photo), api_name="/sketch"
-        )
-        assert Image.open(path).size == (1024, 1024) and list(
-            (tmp_path / "space").rglob("*.nbi")
-        )  # Its own code ran.
+    with serving(tmp_path, cwd=tmp_path / "space", SPACE_ID="ada/app", GRADIO_SERVER_NAME="127.0.0.1") as space:
+        path = Client(space.url, verbose=False, download_files=tmp_path).predict(handle_file(photo), api_name="/sketch")
+        assert Image.open(path).size == (1024, 1024) and list((tmp_path / "space").rglob("*.nbi"))  # Its own code ran.
         assert "SKETCHCBR_DATASET" in httpx.post(f"{space.url}/vote/api/studies/any/join").text
     assert not list((tmp_path / "uploads").rglob("*.png"))
 
@@ -165,6 +140,4 @@ def test_a_wheel_holds_the_artists_and_the_page(photo, tmp_path):
         check=False,
     )
     assert run.returncode == 0 and (tmp_path / "site/sketchcbr/shipped/bold/artist.json").exists()
-    assert (tmp_path / "site/eileen-sketch.png").exists() and (
-        tmp_path / "site/sketchcbr/ui/static/vote.js"
-    ).exists()
+    assert (tmp_path / "site/eileen-sketch.png").exists() and (tmp_path / "site/sketchcbr/ui/static/vote.js").exists()

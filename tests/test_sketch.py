@@ -27,9 +27,7 @@ def test_every_method_draws_and_repeats_itself(photo, sitter, method):
     result = sketch(photo, "bold", method=method, size=300)
     assert result.image.size == (300, 300) and 0.003 < ink(result.image).mean() < 0.4
     assert result.image.tobytes() == sketch(sitter, "bold", method=method, size=300).image.tobytes()
-    assert {step.image.size for step in result.steps} == {(300, 300)} and result.steps[
-        -1
-    ].image is result.image
+    assert {step.image.size for step in result.steps} == {(300, 300)} and result.steps[-1].image is result.image
 
 
 def test_recall_goes_on_while_it_gains_one_percent(sitter):
@@ -37,9 +35,7 @@ def test_recall_goes_on_while_it_gains_one_percent(sitter):
     assert len(choices) == 9 and max(map(len, choices)) > 1
     for own in choices:
         fitness = np.array([choice.fitness for choice in own])
-        assert (fitness[1:] >= 1.0099 * fitness[:-1]).all() and len({choice.case for choice in own}) == len(
-            own
-        )
+        assert (fitness[1:] >= 1.0099 * fitness[:-1]).all() and len({choice.case for choice in own}) == len(own)
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -58,9 +54,7 @@ def test_dark_skin_is_not_inked_over(data):
     for name in ("braids-smile", "dim-indoor-phone", "bald-glasses-side-light", "sofa-smile"):
         sitter = find_sitters(data / "portraits" / f"{name}-01.jpg")[0]
         cheeks = fill(sitter.head.shape, *sitter.head.mesh[[[101, 50, 187, 205], [330, 280, 411, 425]]])
-        assert (
-            np.average(ink(sketch(sitter, size=len(cheeks), exaggeration=0).image), weights=cheeks) < 0.15
-        ), name
+        assert np.average(ink(sketch(sitter, size=len(cheeks), exaggeration=0).image), weights=cheeks) < 0.15, name
 
 
 def test_the_styles_differ_as_the_artists_do(sitter):
@@ -69,21 +63,17 @@ def test_the_styles_differ_as_the_artists_do(sitter):
 
 
 def test_options_change_the_picture(sitter):
-    plain, own, wild = (
-        ink(sketch(sitter, "bold", size=256, exaggeration=amount).image) for amount in (0, 1, 4)
-    )
+    plain, own, wild = (ink(sketch(sitter, "bold", size=256, exaggeration=amount).image) for amount in (0, 1, 4))
     assert 0 < np.abs(blur(own - plain, 2)).mean() < np.abs(blur(wild - plain, 2)).mean()
     sampled = [
-        sketch(sitter, method="lines", size=128, sampling=s).steps[2].image
-        for s in (Sampling(), Sampling(11, 3, 1))
+        sketch(sitter, method="lines", size=128, sampling=s).steps[2].image for s in (Sampling(), Sampling(11, 3, 1))
     ]
     assert sampled[0].tobytes() != sampled[1].tobytes()
     assert sketch(sitter, size=4096).image.size == (4096, 4096)
 
 
 @pytest.mark.parametrize(
-    "options",
-    [{"method": "oil"}, {"size": 5000}, {"frame": "x"}, {"exaggeration": np.nan}, {"artist": "nobody"}],
+    "options", [{"method": "oil"}, {"size": 5000}, {"frame": "x"}, {"exaggeration": np.nan}, {"artist": "nobody"}]
 )
 def test_wrong_options_are_told(sitter, options):
     with pytest.raises(SketchError):
@@ -105,12 +95,8 @@ def test_the_svg_is_strokes_that_look_like_the_png(sitter, tmp_path):
     tags = [element.tag.rpartition("}")[2] for element in ElementTree.parse(path).iter()]
     assert set(tags) == {"svg", "g", "path"}
     plotted = vpype.read_multilayer_svg(str(path), 1, crop=False)
-    assert (
-        len(plotted.layers) == 3 and sum(map(len, plotted.layers.values())) >= 0.99 * tags.count("path") > 500
-    )
-    rendered = Image.open(
-        io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_path=str(path), background="#fff")))
-    ).convert("L")
+    assert len(plotted.layers) == 3 and sum(map(len, plotted.layers.values())) >= 0.99 * tags.count("path") > 500
+    rendered = Image.open(io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_path=str(path), background="#fff")))).convert("L")
     assert np.corrcoef(*(blur(ink(image), 3).ravel() for image in (rendered, result.image)))[0, 1] > 0.96
     assert ink(rendered).mean() == pytest.approx(ink(result.image).mean(), rel=0.15)
     with pytest.raises(SketchError, match="no SVG"):
@@ -123,9 +109,7 @@ def test_the_animation_builds_up_to_the_sketch(sitter, tmp_path):
     result.save(tmp_path / "a.gif")
     with Image.open(tmp_path / "a.gif") as gif:
         frames = [gif.seek(n) or ink(gif.convert("L")) for n in range(gif.n_frames)]
-    assert (
-        len(frames) > 25 and frames[0].mean() < 0.002 and (np.diff(np.mean(frames, axis=(1, 2))) >= 0).all()
-    )
+    assert len(frames) > 25 and frames[0].mean() < 0.002 and (np.diff(np.mean(frames, axis=(1, 2))) >= 0).all()
     assert np.abs(frames[-1] - ink(result.image)).max() < 0.03
 
 
@@ -149,5 +133,8 @@ def test_the_preview_is_steady_and_agrees_with_the_sketch(astronaut, sitter):
 
 
 def test_sketching_needs_neither_pytorch_nor_scikit_learn(photo):
-    code = f"import sys, sketchcbr; sketchcbr.sketch({str(photo)!r}); assert not {{'torch', 'sklearn', 'gradio'}} & set(sys.modules)"
+    code = (
+        f"import sys, sketchcbr; sketchcbr.sketch({str(photo)!r}); "
+        f"assert not {{'torch', 'sklearn', 'gradio'}} & set(sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)

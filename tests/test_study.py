@@ -38,21 +38,14 @@ def test_sides_order_and_pairs_are_balanced(count, methods, seed):
     dealt = [voting.deal(offered, count, seed, number) for number in range(2 * count * pairs)]
     assert all(sorted(ballot[0] for ballot in own) == list(offered) for own in dealt)
     assert set(Counter(ballot for own in dealt for ballot in own).values()) == {count}
-    assert set(Counter((n, ballot[0]) for own in dealt for n, ballot in enumerate(own)).values()) == {
-        2 * pairs
-    }
+    assert set(Counter((n, ballot[0]) for own in dealt for n, ballot in enumerate(own)).values()) == {2 * pairs}
 
 
 def test_a_vote_counts_once_and_only_as_dealt(store):
     voter, other = voting.enrol(store, "trial"), voting.enrol(store, "trial")
     state = voting.standing(store, "trial", voter)
     left, right = (voting.picture(store, state["token"], side) for side in ("left", "right"))
-    assert (
-        len(left) == len(right)
-        and left != right
-        and "alpha" not in str(state)
-        and b"alpha" not in left + right
-    )
+    assert len(left) == len(right) and left != right and "alpha" not in str(state) and b"alpha" not in left + right
     for wrong in ((other, state["token"], "left"), (voter, "00", "left"), (voter, state["token"], "alpha")):
         with pytest.raises(StudyError):
             voting.vote(store, *wrong)
@@ -73,12 +66,12 @@ def test_fifty_voters_at_once_on_two_replicas(store, database):
     with ThreadPoolExecutor(50) as pool:
         list(pool.map(lambda n: answer(replicas[n % 2]), range(50)))
     report = analyse(stored_votes(store, "trial"))
-    assert (
-        report["votes"],
-        report["completed"],
-        report["pairs"][0]["share"],
-        report["left_bias"]["share"],
-    ) == (500, 50, 0.5, 1)
+    assert (report["votes"], report["completed"], report["pairs"][0]["share"], report["left_bias"]["share"]) == (
+        500,
+        50,
+        0.5,
+        1,
+    )
 
 
 def test_acknowledged_votes_survive_a_kill(store, database, tmp_path):
@@ -182,9 +175,7 @@ def test_known_answers():
         and alone["binomial_p"] == pytest.approx(0.02098, abs=1e-5)
         and alone["p"] == pytest.approx(0.0164, abs=1e-4)
     )
-    assert alone["interval"] == pytest.approx(
-        stats.binomtest(62, 100).proportion_ci(method="wilson"), abs=0.001
-    )
+    assert alone["interval"] == pytest.approx(stats.binomtest(62, 100).proportion_ci(method="wilson"), abs=0.001)
     assert alone["one_sample_t_p"] == pytest.approx(0.0156, abs=1e-4)
     stubborn = compare(np.repeat([50, 0], [6, 4]), np.repeat([0, 50], [6, 4]))  # 500 votes, but ten opinions
     assert (
@@ -197,35 +188,16 @@ def test_known_answers():
 def test_the_test_by_voter_keeps_its_error_rate():
     rng = np.random.default_rng(0)
     found = [compare(wins, 10 - wins) for wins in rng.binomial(10, rng.beta(1, 1, (300, 40)))]
-    assert (
-        0.02
-        < np.mean([f["p"] < 0.05 for f in found])
-        < 0.08
-        < np.mean([f["binomial_p"] < 0.05 for f in found])
-    )
+    assert 0.02 < np.mean([f["p"] < 0.05 for f in found]) < 0.08 < np.mean([f["binomial_p"] < 0.05 for f in found])
     assert 0.92 < np.mean([f["interval"][0] < 0.5 < f["interval"][1] for f in found]) < 0.98
 
 
 def test_the_ranking_survives_a_method_that_never_wins():
-    rows = (
-        [("a", "b", "left")] * 300
-        + [("b", "a", "left")] * 100
-        + [("c", "b", "right")] * 50
-        + [("x", "y", "tie")]
-    )
-    report = analyse(
-        pd.DataFrame(rows, columns=["left", "right", "choice"]).assign(voter=range(451), question="q")
-    )
+    rows = [("a", "b", "left")] * 300 + [("b", "a", "left")] * 100 + [("c", "b", "right")] * 50 + [("x", "y", "tie")]
+    report = analyse(pd.DataFrame(rows, columns=["left", "right", "choice"]).assign(voter=range(451), question="q"))
     strength = {row["method"]: row["strength"] for row in report["ranking"]}
-    assert (
-        strength["a"] - strength["b"] == pytest.approx(np.log(3), abs=0.02)
-        and -20 < strength["c"] < strength["b"]
-    )
-    assert (
-        report["pairs"][-1]["share"] is None
-        and "ties" in describe(report)
-        and json.dumps(report, allow_nan=False)
-    )
+    assert strength["a"] - strength["b"] == pytest.approx(np.log(3), abs=0.02) and -20 < strength["c"] < strength["b"]
+    assert report["pairs"][-1]["share"] is None and "ties" in describe(report) and json.dumps(report, allow_nan=False)
 
 
 def test_export_is_inert_and_survives_a_spreadsheet(store, tmp_path):
@@ -240,9 +212,7 @@ def test_export_is_inert_and_survives_a_spreadsheet(store, tmp_path):
         and pd.Timestamp(rows[1][6]).tzname() == "UTC"
     )
     with (saved := tmp_path / "saved.csv").open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file, delimiter=";").writerows(
-            [["Votes"], [cell.title() for cell in rows[0]], *rows[1:], [""] * 11]
-        )
+        csv.writer(file, delimiter=";").writerows([["Votes"], [cell.title() for cell in rows[0]], *rows[1:], [""] * 11])
     expected = analyse(stored_votes(store, "trial"))
     assert analyse(read_votes(path)) == analyse(read_votes(saved)) == expected and expected["completed"] == 1
     path.write_text(path.read_text().replace('"left"', '"links"'))
@@ -255,18 +225,9 @@ def test_the_study_commands(command, pairs, full_artist, tmp_path, monkeypatch):
     status, _, err = command("study", "create", "s", pairs, full_artist, "bold")
     assert status == 1 and "was trained on 10" in err
     assert (
-        command(
-            "study",
-            "create",
-            "s",
-            pairs,
-            "bold:lines",
-            pairs / "sketches",
-            "--questions",
-            3,
-            "--middle",
-            "photo",
-        )[0]
+        command("study", "create", "s", pairs, "bold:lines", pairs / "sketches", "--questions", 3, "--middle", "photo")[
+            0
+        ]
         == 0
     )
     answer(Store(), "s", 3)
@@ -276,8 +237,4 @@ def test_the_study_commands(command, pairs, full_artist, tmp_path, monkeypatch):
         report == json.loads(command("study", "report", "s", "--json")[1])
         and command("study", "list")[1] == "s: closed\n"
     )
-    assert (report["pairs"][0]["a"], report["pairs"][0]["b"], report["votes"]) == (
-        "bold:lines",
-        "sketches",
-        3,
-    )
+    assert (report["pairs"][0]["a"], report["pairs"][0]["b"], report["votes"]) == ("bold:lines", "sketches", 3)

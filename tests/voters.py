@@ -11,9 +11,7 @@ def add_trial(store, name="trial", questions=10, **details):
     """Method "alpha" is blank and "beta" is noise, so that their compressed sizes differ most."""
     noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, (50, 40), np.uint8))
     own = {"alpha": Image.new("L", (40, 50), 255), "beta": noise, MIDDLE: Image.new("L", (40, 50), 99)}
-    add_study(
-        store, Study(name, "Which?", length=questions, **details), {f"q{n}": own for n in range(questions)}
-    )
+    add_study(store, Study(name, "Which?", length=questions, **details), {f"q{n}": own for n in range(questions)})
 
 
 def answer(store, name="trial", count=10, voter=None, participant=""):

@@ -10,9 +10,7 @@ from sketchcbr.artist.model import Artist
 from sketchcbr.errors import ArtistError
 
 _PACKAGE = Path(__file__).parents[1]
-SHIPPED = (
-    _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent / "artists"
-)  # Wheel, checkout
+SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent / "artists"  # Wheel, checkout
 DEFAULT_ARTIST = "fine"
 HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>\w[\w./-]*))?", re.ASCII)
 
@@ -41,7 +39,8 @@ def load_artist(name: str | os.PathLike[str] | Artist) -> Artist:
 
         return pull(name)
     raise ArtistError(
-        f"There is no artist {str(name)!r}; use {', '.join(shipped_names())}, an artist's folder or a Hub name like owner/name."
+        f"There is no artist {str(name)!r}; use {', '.join(shipped_names())}, "
+        "an artist's folder or a Hub name like owner/name."
     )
 
 

@@ -46,9 +46,7 @@ def check_writable(folder: Path) -> None:
     """Refuse, before any long work, a place where an artist cannot be saved."""
     nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise ArtistError(
-            f"The artist cannot be saved in {folder.name}; name a folder that can be written to."
-        )
+        raise ArtistError(f"The artist cannot be saved in {folder.name}; name a folder that can be written to.")
 
 
 def arrays_name(checksum: str) -> str:
@@ -80,10 +78,7 @@ def read_artist(folder: Path) -> Artist:
         raise _damaged("its arrays do not match their checksum")
     try:
         with zipfile.ZipFile(io.BytesIO(packed)) as archive:
-            if (
-                sum(entry.file_size for entry in archive.infolist()) > MAX_ARRAY_BYTES
-                or len(archive.infolist()) > 1000
-            ):
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_ARRAY_BYTES or len(archive.infolist()) > 1000:
                 raise _damaged("its arrays are too large")
         arrays = dict(np.load(io.BytesIO(packed), allow_pickle=False))
         return _adapter().validate_python(card.get("artist"), context=arrays)

@@ -53,12 +53,8 @@ def hub_errors(name: str) -> Iterator[None]:
                 f"You have no permission for {name}; check your plan, and run `hf auth login` with a token that has."
             ) from error
         if status < 500 and status != 429:
-            raise ArtistError(
-                f"The Hub refused the request for {name} (status {status}); check the name."
-            ) from error
-        raise HubDownError(
-            f"The Hub cannot be reached for {name}; check the connection and try again."
-        ) from error
+            raise ArtistError(f"The Hub refused the request for {name} (status {status}); check the name.") from error
+        raise HubDownError(f"The Hub cannot be reached for {name}; check the connection and try again.") from error
     except OSError as error:
         raise SketchError(
             f"The files of {name} cannot be stored ({error.strerror or 'cut off'}); free some space or set HF_HOME."
@@ -115,10 +111,7 @@ def open_repo(repo: str, repo_type: str, public: bool, **options: Any) -> HfApi:
         raise ArtistError(f"{repo!r} is no Hub name; write it as owner/name.")
     api = HfApi()
     api.create_repo(repo, repo_type=repo_type, private=not public, exist_ok=True, **options)
-    if (
-        not public
-        and api.repo_info(repo, repo_type=repo_type, revision="main", timeout=PATIENCE).private is False
-    ):
+    if not public and api.repo_info(repo, repo_type=repo_type, revision="main", timeout=PATIENCE).private is False:
         raise ArtistError(
             f"{repo} already exists and is public; make it private, choose another name or ask for a public upload."
         )
@@ -129,7 +122,8 @@ def publish(artist: Artist, repo: str, public: bool = False, include_sitters: bo
     """Upload an artist with its model card, and return the commit's address."""
     if not artist.cases.merged and not include_sitters:
         raise ArtistError(
-            "A full artist holds its sitters' photos and drawings; train it with --merge 8, or pass --include-sitters if they agreed."
+            "A full artist holds its sitters' photos and drawings; train it with --merge 8, "
+            "or pass --include-sitters if they agreed."
         )
     with tempfile.TemporaryDirectory() as scratch, hub_errors(repo):
         folder = Path(scratch)
@@ -150,9 +144,7 @@ def publish(artist: Artist, repo: str, public: bool = False, include_sitters: bo
 def model_card(artist: Artist, repo: str) -> str:
     def text(words: str) -> str:  # Entities show as their characters, and are never Markdown or HTML.
         return re.sub(
-            r"[\\`*_\[\]|#~$!]",
-            lambda found: f"&#{ord(found[0])};",
-            html.escape(" ".join(words.split()), False),
+            r"[\\`*_\[\]|#~$!]", lambda found: f"&#{ord(found[0])};", html.escape(" ".join(words.split()), False)
         )
 
     card, cases = artist.card, artist.cases

@@ -50,9 +50,7 @@ class Artist:
     cases: Cases
     published: tuple[Models, ...]  # For each region, from the features of Jin et al.
     guided: tuple[Models, ...]  # Likewise, also from agreement with the imagined sketch
-    mix: Annotated[
-        np.ndarray, array("float64", len(REGIONS), within=(0, 1))
-    ]  # The cases' share beside the guide
+    mix: Annotated[np.ndarray, array("float64", len(REGIONS), within=(0, 1))]  # The cases' share beside the guide
     trust: Annotated[float, Field(ge=0, le=1)]  # In Eq. 7, against the mean exaggeration
     lines: LinePrior
     hand: Hand
@@ -62,10 +60,7 @@ class Artist:
             require(len(models) == len(REGIONS), "a region has no models")
             for region, own in zip(self.cases.face.regions, models, strict=True):
                 highest = max(own.gain.columns.max(), own.weight.columns.max())
-                require(
-                    highest < row_length(region, bool(guided)),
-                    "a regressor reads a feature that does not exist",
-                )
+                require(highest < row_length(region, bool(guided)), "a regressor reads a feature that does not exist")
 
     @property
     def name(self) -> str:

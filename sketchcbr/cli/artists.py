@@ -88,26 +88,20 @@ def review(
 
     with opened(pairs) as files, bars() as progress:
         if not files or not set(drop or ()) <= {file.name for file in files} or (drop and pairs.is_file()):
-            raise TrainingError(
-                "Name a folder with matching pairs, and after --drop the name of one of its photos."
-            )
+            raise TrainingError("Name a folder with matching pairs, and after --drop the name of one of its photos.")
         for file in (file for file in files if file.name in (drop or ())):
             review.correct(file, drop=True)
         found = each("Finding points", review.review, files, progress)
     labels = [f"{row.files.name}: {row.status}" for row in found]
     with writing(output.with_suffix(".png")) as draft:
-        contact_sheet(
-            [(row.photo, mark_points(row.scan, row.points)) for row in found], labels, across=3
-        ).save(draft)
+        contact_sheet([(row.photo, mark_points(row.scan, row.points)) for row in found], labels, across=3).save(draft)
     print(*labels, output.with_suffix(".png"), sep="\n")
 
 
 def train(
     pairs: Pairs,
     output: Output,
-    merge: Annotated[
-        int, typer.Option(help="Store only means over this many pairs (8 or more), to publish.")
-    ] = 0,
+    merge: Annotated[int, typer.Option(help="Store only means over this many pairs (8 or more), to publish.")] = 0,
     add: Annotated[
         bool, typer.Option("--add", help="Train the artist at -o again, on its earlier pairs and these.")
     ] = False,
@@ -123,9 +117,7 @@ def train(
     sources, card = [str(pairs.resolve())], Card(output.resolve().name[:80])
     if add:
         if not (output / SOURCES).is_file():
-            raise TrainingError(
-                f"{output.name} was not trained here; train it on one folder with all its pairs."
-            )
+            raise TrainingError(f"{output.name} was not trained here; train it on one folder with all its pairs.")
         before, card = json.loads((output / SOURCES).read_bytes()), folder.read_artist(output).card
         sources, merge = list(dict.fromkeys(before["sources"] + sources)), merge or before["merge"]
     given = {"name": name, "description": description, "credit": credit, "terms": terms}
@@ -144,16 +136,10 @@ def evaluate(
     pairs: Annotated[
         Path, typer.Argument(help="Pairs as for train, or the FS2K folder for a shipped artist's test split.")
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The contact sheet.")] = Path(
-        "evaluation.png"
-    ),
+    output: Annotated[Path, typer.Option("--output", "-o", help="The contact sheet.")] = Path("evaluation.png"),
     method: Method = "portrait",
-    leave_one_out: Annotated[
-        bool, typer.Option("--leave-one-out", help="Retrain without each pair in turn.")
-    ] = False,
-    ten_fold: Annotated[
-        bool, typer.Option("--ten-fold", help="Retrain without each tenth in turn: quicker.")
-    ] = False,
+    leave_one_out: Annotated[bool, typer.Option("--leave-one-out", help="Retrain without each pair in turn.")] = False,
+    ten_fold: Annotated[bool, typer.Option("--ten-fold", help="Retrain without each tenth in turn: quicker.")] = False,
 ) -> None:
     """Print mean Scoot, NMI and SSIM against the artist's own drawings, and write a contact sheet."""
     from sketchcbr.learn import evaluate
@@ -203,18 +189,16 @@ def rebuild(root: Annotated[Path, typer.Argument(metavar="FS2K")], output: Outpu
         with bars() as progress:
             pairs = train.read_pairs(fs2k.fs2k_pairs(root, style), progress)[0]
             artist = train.train(pairs, Card(style, description, fs2k.CREDIT, fs2k.TERMS), 8, progress)
-            scored = evaluate.evaluate(
-                partial(sketch, artist=artist), fs2k.fs2k_pairs(root, style, "test"), progress
-            )[0]
+            scored = evaluate.evaluate(partial(sketch, artist=artist), fs2k.fs2k_pairs(root, style, "test"), progress)[
+                0
+            ]
         artist = replace(artist, card=replace(artist.card, scores=evaluate.mean_scores(scored)))
         folder.save_artist(artist, output / style)
         print(f"{style}: {len(pairs)} pairs, {artist.card.scores}")
 
 
 def train_guide(
-    root: Annotated[Path, typer.Argument(metavar="FS2K")],
-    output: Output = Path("trunk.npz"),
-    steps: int = 13_000,
+    root: Annotated[Path, typer.Argument(metavar="FS2K")], output: Output = Path("trunk.npz"), steps: int = 13_000
 ) -> None:
     """Train the guide's trunk on FS2K's training split. It resumes from its checkpoint, and needs PyTorch."""
     try:

@@ -16,9 +16,7 @@ from sketchcbr.pipeline import METHODS, check_options
 from sketchcbr.result import SUFFIXES, checked_suffix
 from sketchcbr.see.photo import is_picture
 
-ArtistName = Annotated[
-    str, typer.Option("--artist", "-a", help="A shipped name, a folder or owner/name on the Hub.")
-]
+ArtistName = Annotated[str, typer.Option("--artist", "-a", help="A shipped name, a folder or owner/name on the Hub.")]
 Method = Annotated[str, typer.Option(help=", ".join(METHODS))]
 
 
@@ -58,13 +56,7 @@ def draw(
                 raise SketchError(f"There is no face {face}; choose one up to {len(sitters)}.")
             chosen = sitters if face == "all" else sitters[int(face) - 1]
             sketch(
-                chosen,
-                hand,
-                method=method,
-                size=size,
-                exaggeration=exaggeration,
-                frame=frame,
-                sampling=sampling,
+                chosen, hand, method=method, size=size, exaggeration=exaggeration, frame=frame, sampling=sampling
             ).save(target)
         except SketchError as error:
             return False, f"{photo}: {error}"

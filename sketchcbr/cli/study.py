@@ -75,8 +75,7 @@ def report(
 
 @app.command()
 def export(
-    study: str,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="STUDY.csv by default.")] = None,
+    study: str, output: Annotated[Path | None, typer.Option("--output", "-o", help="STUDY.csv by default.")] = None
 ) -> None:
     """Write a study's votes, or the arena's, as CSV."""
     from sketchcbr.study import store, table

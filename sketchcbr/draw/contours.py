@@ -32,9 +32,7 @@ def line_drawing(view: View, expected: np.ndarray, fitted: Fitted, prior: LinePr
         )[0]
         outline = max(found, key=len, default=np.zeros((1, 1, 2), int))[:, 0]
         near = cv2.dilate(np.asarray(taken, np.uint8), np.ones((7, 7), np.uint8))
-        inner = cv2.erode(
-            view.inside, np.ones((3, 3), np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=0
-        )
+        inner = cv2.erode(view.inside, np.ones((3, 3), np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=0)
         free = ((near == 0) & (inner > 0.3))[outline[:, 1], outline[:, 0]]
         for part in runs(gaussian_filter1d(outline.astype(float), 2.5, axis=0, mode="wrap"), free, 12):
             paths.append(press(part, np.full(len(part), prior.amount[-1]), hand))  # As the jaw is drawn.

@@ -9,9 +9,7 @@ from sketchcbr.recall.cases import Cases
 from sketchcbr.see.landmarks import REGION_OF_POINT
 from sketchcbr.see.view import UNIT, View
 
-SLACK = (
-    0.4 * UNIT
-)  # Finer wobbles in the field are noise in the points (Jin's Fig. 13), and would bend lines.
+SLACK = 0.4 * UNIT  # Finer wobbles in the field are noise in the points (Jin's Fig. 13), and would bend lines.
 
 
 def convex_weights(shape: np.ndarray, shapes: np.ndarray) -> np.ndarray:
@@ -26,9 +24,7 @@ def convex_weights(shape: np.ndarray, shapes: np.ndarray) -> np.ndarray:
     return weights / weights.sum()
 
 
-def predict(
-    shape: np.ndarray, shapes: np.ndarray, shifts: np.ndarray, merged: bool
-) -> tuple[np.ndarray, np.ndarray]:
+def predict(shape: np.ndarray, shapes: np.ndarray, shifts: np.ndarray, merged: bool) -> tuple[np.ndarray, np.ndarray]:
     """Return the mean shift of the 67 points, and what Eq. 7 adds to it for `shape`.
 
     Merged cases are means over other groups in each region, so there each region has its own weights.
@@ -51,21 +47,15 @@ def exaggerate(points: np.ndarray, cases: Cases, trust: float, amount: float) ->
     mean, own = predict(shape, cases.shapes, cases.shifts, cases.merged)
     drawn = shape + mean + trust * own
     proportions = transform(similarity(drawn, shape), drawn) - shape
-    return transform(
-        invert(to_mean), shape + min(amount, 1) * (drawn - shape) + max(amount - 1, 0) * proportions
-    )
+    return transform(invert(to_mean), shape + min(amount, 1) * (drawn - shape) + max(amount - 1, 0) * proportions)
 
 
-def displace(
-    strokes: Strokes, tone: np.ndarray, view: View, target: np.ndarray
-) -> tuple[Strokes, np.ndarray]:
+def displace(strokes: Strokes, tone: np.ndarray, view: View, target: np.ndarray) -> tuple[Strokes, np.ndarray]:
     """Move strokes and tone by the smooth field through control points, from a view's 67 points to `target`.
 
     A ring of fixed points around the head keeps the field from growing with distance.
     """
-    ring = view.points.mean(0) + 3.2 * UNIT * np.exp(2j * np.pi * np.arange(16) / 16).view(float).reshape(
-        -1, 2
-    )
+    ring = view.points.mean(0) + 3.2 * UNIT * np.exp(2j * np.pi * np.arange(16) / 16).view(float).reshape(-1, 2)
     source, target = np.vstack([view.points, ring]), np.vstack([target, ring])
     field = warp_map(target, source, view.shape, 8, SLACK) - pixel_grid(view.shape)
     points = strokes.points[:, :2]

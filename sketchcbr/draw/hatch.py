@@ -15,16 +15,12 @@ def hatch(tone: np.ndarray, field: np.ndarray, curl: np.ndarray, hand: Hand) -> 
 
     They follow the (2, H, W) `field` of doubled angles, or, as often as `curl` says, wind in curls.
     """
-    owed = cv2.resize(
-        cv2.blur(tone, (round(hand.spacing) | 1,) * 2), None, fx=1 / hand.spacing, fy=1 / hand.spacing
-    )
+    owed = cv2.resize(cv2.blur(tone, (round(hand.spacing) | 1,) * 2), None, fx=1 / hand.spacing, fy=1 / hand.spacing)
     seeds = np.flatnonzero(tone[::2, ::2] > 0.012)
     rng = np.random.default_rng(0)
     columns = (tone.shape[1] + 1) // 2
     seeds = np.tile(rng.permutation(seeds), 2)
-    starts = 2 * (
-        np.column_stack([seeds % columns, seeds // columns]) + rng.uniform(-0.5, 0.5, (len(seeds), 2))
-    )
+    starts = 2 * (np.column_stack([seeds % columns, seeds // columns]) + rng.uniform(-0.5, 0.5, (len(seeds), 2)))
     whims = rng.uniform(-1, 1, (1024, 5))
     pencil = (hand.width, hand.hatch_pressure, hand.length, hand.spacing)
     owed = -np.log(1 - owed.clip(0, 0.97))  # In optical density, which adds up where strokes cross.
@@ -33,14 +29,18 @@ def hatch(tone: np.ndarray, field: np.ndarray, curl: np.ndarray, hand: Hand) -> 
 
 @kernel
 def _hatch(
-    tone: np.ndarray, field: np.ndarray, curl: np.ndarray, owed: np.ndarray, starts: np.ndarray,
-    whims: np.ndarray, width: float, pressure: float, length: float, spacing: float,
-) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-    points, ends, count = (
-        np.empty((2 * tone.size, 4), np.float32),
-        np.zeros(len(starts) + 1, np.int64),
-        0,
-    )
+    tone: np.ndarray,
+    field: np.ndarray,
+    curl: np.ndarray,
+    owed: np.ndarray,
+    starts: np.ndarray,
+    whims: np.ndarray,
+    width: float,
+    pressure: float,
+    length: float,
+    spacing: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    points, ends, count = (np.empty((2 * tone.size, 4), np.float32), np.zeros(len(starts) + 1, np.int64), 0)
     path = np.empty((2 * _LONGEST + 1, 4), np.float32)
     for n in range(len(starts)):
         x, y = starts[n, 0], starts[n, 1]
@@ -67,13 +67,7 @@ def _hatch(
             point[2], point[3] = own_width, min(own_pressure * np.sqrt(point[3]), 0.95)
         taper(stroke, max(1.0, len(stroke) / 4))
         for point in stroke:  # It runs on a little past what is owed, so it is charged more than its ink.
-            paid = (
-                point[2]
-                * point[3]
-                * (1.15 + 0.5 * point[3] * min(1, point[2] / spacing))
-                * _STEP
-                / spacing**2
-            )
+            paid = point[2] * point[3] * (1.15 + 0.5 * point[3] * min(1, point[2] / spacing)) * _STEP / spacing**2
             _pay(owed, (point[0] + 0.5) / spacing - 0.5, (point[1] + 0.5) / spacing - 0.5, paid)
         count = keep(stroke, points, ends, count)
     return points[: ends[count]], ends[1 : count + 1]
@@ -81,9 +75,19 @@ def _hatch(
 
 @kernel
 def _grow(
-    tone: np.ndarray, field: np.ndarray, owed: np.ndarray, spacing: float, x: float, y: float,
-    dx: float, dy: float, skew: float, turn: float, winding: float, path: np.ndarray,
-) -> int:  # fmt: skip
+    tone: np.ndarray,
+    field: np.ndarray,
+    owed: np.ndarray,
+    spacing: float,
+    x: float,
+    y: float,
+    dx: float,
+    dy: float,
+    skew: float,
+    turn: float,
+    winding: float,
+    path: np.ndarray,
+) -> int:
     """Walk with the flow while there is tone to lay, and return the last good step.
 
     The hand has weight: it bends towards the flow, and lifts rather than turn a corner.
@@ -103,10 +107,7 @@ def _grow(
         dx, dy = dx + grip * (u - skew * v - dx) - turn * dy, dy + grip * (v + skew * u - dy) + turn * dx
         length = np.sqrt(dx * dx + dy * dy)
         dx, dy, level = dx / length, dy / length, 0.85 * level + 0.15 * here
-        x, y = (
-            x + _STEP * (1 - 0.3 * winding) * (dx + drift_x),
-            y + _STEP * (1 - 0.3 * winding) * (dy + drift_y),
-        )
+        x, y = (x + _STEP * (1 - 0.3 * winding) * (dx + drift_x), y + _STEP * (1 - 0.3 * winding) * (dy + drift_y))
     return good
 
 

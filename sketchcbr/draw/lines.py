@@ -70,22 +70,15 @@ class LinePrior:
     """P(S'): a Gaussian over each line's controls, and when and how the artist draws it."""
 
     mean: Annotated[np.ndarray, array("float64", LINES, CONTROLS, within=(-REACH, REACH))]
-    spread: Annotated[
-        np.ndarray, array("float64", LINES, CONTROLS, CONTROLS, within=(-50, 50))
-    ]  # Cholesky factors
+    spread: Annotated[np.ndarray, array("float64", LINES, CONTROLS, CONTROLS, within=(-50, 50))]  # Cholesky factors
     width: Annotated[np.ndarray, array("float64", LINES, within=(0, 4 * REACH))]
     amount: Annotated[np.ndarray, array("float64", LINES, within=(0, 10))]  # Ink in a pixel's length
-    parent: Annotated[
-        np.ndarray, array("int64", LINES, within=(-1, LINES - 1))
-    ]  # The line it depends on, or −1
+    parent: Annotated[np.ndarray, array("int64", LINES, within=(-1, LINES - 1))]  # The line it depends on, or −1
     chance: Annotated[np.ndarray, array("float64", LINES, 2, within=(0, 1))]  # With its parent off, and on
     threshold: Annotated[np.ndarray, array("float64", LINES, within=(0, 10))]  # Evidence that switches it on
 
     def __post_init__(self) -> None:
-        lower = (
-            np.array_equal(self.spread, np.tril(self.spread))
-            and np.einsum("lkk->lk", self.spread).min() > 1e-3
-        )
+        lower = np.array_equal(self.spread, np.tril(self.spread)) and np.einsum("lkk->lk", self.spread).min() > 1e-3
         require(lower and (self.parent < np.arange(LINES)).all(), "the line model is malformed")
 
     @cached_property
@@ -109,9 +102,7 @@ class LinePrior:
 def broad_prior() -> LinePrior:
     """Return a prior that knows only that lines are smooth and near their resting place."""
     along = np.arange(CONTROLS)
-    spread = np.linalg.cholesky(
-        2.0 * np.exp(-0.5 * ((along[:, None] - along) / 1.5) ** 2) + 0.1 * np.eye(CONTROLS)
-    )
+    spread = np.linalg.cholesky(2.0 * np.exp(-0.5 * ((along[:, None] - along) / 1.5) ** 2) + 0.1 * np.eye(CONTROLS))
     ones = np.ones(LINES)
     return LinePrior(
         np.zeros((LINES, CONTROLS)),
@@ -138,18 +129,12 @@ def fit_lines(lines: np.ndarray, face: np.ndarray, prior: LinePrior) -> Fitted:
     across = paths[:, :, None] + normals[:, :, None] * _ACROSS[:, None]
     profiles = remap(lines, across.reshape(LINES * SAMPLES, -1, 2), 0).reshape(LINES, SAMPLES, -1)
     mean = profiles.mean(1)
-    return Fitted(
-        controls, paths, profiles[..., 2 * REACH], (mean > 0.6 * mean[:, 2 * REACH, None]).sum(1) / 2
-    )
+    return Fitted(controls, paths, profiles[..., 2 * REACH], (mean > 0.6 * mean[:, 2 * REACH, None]).sum(1) / 2)
 
 
 @kernel
 def _search(
-    strips: np.ndarray,
-    curve: np.ndarray,
-    means: np.ndarray,
-    whitening: np.ndarray,
-    samples: np.ndarray,
+    strips: np.ndarray, curve: np.ndarray, means: np.ndarray, whitening: np.ndarray, samples: np.ndarray
 ) -> np.ndarray:
     """Try the samples of each line's prior, then improve the best one control at a time."""
     found = means.copy()

@@ -9,11 +9,11 @@ from sketchcbr.draw.hatch import hatch
 from sketchcbr.draw.lines import TEMPLATE, LinePrior, evenly, fit_lines
 from sketchcbr.draw.strokes import Hand
 from sketchcbr.draw.trace import split
-from sketchcbr.geometry import blur, fill, ramp
+from sketchcbr.draw.zones import Zones, zones_of
+from sketchcbr.geometry import blur, ramp
 from sketchcbr.imagine.guide import Imagined
 from sketchcbr.render.raster import lay
-from sketchcbr.see import landmarks
-from sketchcbr.see.view import UNIT, View, skin_colour
+from sketchcbr.see.view import View
 
 _BROAD = Hand(width=3.2, hatch_pressure=1.3, length=80.0, spacing=5.0)
 _SLANT = np.array([-0.04, -0.1], np.float32)  # A right hand's, where nothing else gives a direction
@@ -23,98 +23,57 @@ class Plan(NamedTuple):
     """What is to be drawn, before the hand has its say. Pictures are (H, W) float32."""
 
     view: View
+    zones: Zones
     ink: np.ndarray
     tone: np.ndarray
     lines: np.ndarray
     template: list[np.ndarray]  # (n, 3) x, y and amount of ink
+    hair: np.ndarray  # 1 on dense tone that is neither skin nor cloth
     field: np.ndarray  # (2, H, W) doubled angles for hatching
     curl: np.ndarray
     locks: np.ndarray  # Above 0 on a lock of hair, down to −1 between locks
     modelling: np.ndarray  # The face's light and shade, as faint ink
-    face: np.ndarray  # 1 on the face
-    hair: np.ndarray  # 1 on dense tone off the face
-    cloth: np.ndarray  # 1 on coloured cloth
-    mouth: np.ndarray  # 1 between the lips
-    body: np.ndarray  # 1 below the chin
 
 
 def plan(view: View, imagined: Imagined, prior: LinePrior | None) -> Plan:
     """The guide says where there is ink and how much; the photo says exactly where, and which way."""
-    texture, mesh = view.texture, view.mesh
-    face = blur(fill(view.shape, mesh[landmarks.OVAL]), 2)
-    mouth = blur(fill(view.shape, mesh[landmarks.MOUTH]), 0.7) ** 2
-    rows = np.arange(view.shape[0], dtype=np.float32)[:, None] - float(mesh[landmarks.CHIN, 1])
-    head = np.maximum(ramp(rows, 0.2 * UNIT, -0.4 * UNIT), face)
+    texture, zones = view.texture, zones_of(view)
+    face, _, head, bare, ears, cloth = zones
     creases = cv2.resize(texture.creases, view.shape[::-1], interpolation=cv2.INTER_AREA)
-    bare, ears = _skin(view, face)
-
     ink = (imagined.ink * (1 + creases * (0.3 + 0.55 * np.maximum(face, ears)))).clip(0, 1)
     tone, lines = split(ink)
     tone = np.maximum(tone, _carried_out(view, tone, face, head))
     tone = tone * (1 - bare * (1 - 1 / (1 + 4 * tone)))  # A shadow on skin stays a light shade.
     ink = np.minimum(ink, ink * (1 - bare) + bare * (tone + lines / 2))
-    hair = (
-        ramp(blur(tone, 2) / (np.percentile(tone[::4, ::4], 97) + 0.02), 0.15, 0.45)
-        * (1 - 0.6 * face)
-        * (1 - bare)
-    )
-    hair *= 1 - 0.8 * (cloth := _cloth(view))
-    lines = np.maximum(
-        lines - 0.5 * tone * (1 - 0.7 * np.maximum(face, cloth)), 0
-    )  # Mottled hair is no line.
-    # Artists place outlines and ears freely, so the guide is unsure of them and draws them faintly.
+    hair = ramp(blur(tone, 2) / (np.percentile(tone[::4, ::4], 97) + 0.02), 0.15, 0.45)
+    hair *= (1 - 0.6 * face) * (1 - bare) * (1 - 0.8 * cloth)
+
+    lines = np.maximum(lines - 0.5 * tone * (1 - 0.7 * np.maximum(face, cloth)), 0)  # Mottled hair is no line.
+    # Artists place outlines, ears, brims and collars freely, so the guide is unsure of them and draws them faintly.
     edge = blur(view.mask, 3)
     lines *= 1 + 1.6 * (1 - face) * np.minimum(edge, 0.5) * ramp(edge, 0.95, 0.7)
-    seen = 1.1 * ears * blur(creases.clip(0), 0.8) + (texture.edges - 0.12) * (1 - face) * (
-        1 - 0.6 * hair
-    )  # Brims, collars
+    seen = 1.1 * ears * blur(creases.clip(0), 0.8) + (texture.edges - 0.12) * (1 - face) * (1 - 0.6 * hair)
     lines = np.maximum(lines, float(np.percentile(lines[face >= 0.5 * face.max()], 97)) * seen) * view.inside
-    folds = (
-        0.45 * texture.locks * np.maximum(hair, cloth)
-        + 0.75 * np.tanh(texture.shade - blur(texture.shade, 10)) * (1 - face) * head
-    )
-    fair = ramp(blur(view.colour[..., 0], 5), -0.7, -0.05) * hair * (1 - face)  # Grey and blond stay light.
-    tone = tone * (1 + folds).clip(0) * (1 - 0.4 * fair)
 
-    near, far = blur(imagined.direction, 2), blur(imagined.direction, 8)
-    strands = (hair * (0.4 + 0.6 * head))[..., None]
-    field = far + _SLANT + strands * (0.5 * (near - far) + texture.flow)  # Shade runs straight; hair bends.
-    crown = ramp(hair, 0.5, 0.9) * head
-    # Felt, skin and noise also lack direction, but are smoother. A few rough spots are not curly hair.
-    curly = np.average(texture.curl * ramp(texture.rough, 0.1, 0.7), weights=crown * (1 - face) + 1e-6)
-    curl = (
-        np.maximum(texture.curl, ramp(curly, 0.4, 0.6) * (1 - face))
-        * crown
-        * ramp(blur(bare, 6), 0.4, 0.1)
-        * float(ramp(curly, 0.2, 0.35))
-    )
+    folds = 0.75 * np.tanh(texture.shade - blur(texture.shade, 10)) * (1 - face) * head
+    fair = ramp(blur(view.colour[..., 0], 5), -0.7, -0.05) * hair * (1 - face)  # Grey and blond stay light.
+    tone = tone * (1 + folds + 0.45 * texture.locks * np.maximum(hair, cloth)).clip(0) * (1 - 0.4 * fair)
     contrast = 0.37 + 0.5 * float(np.average(texture.shade**2, weights=face + 1e-9)) ** 0.5
     modelling = 0.27 * np.tanh((texture.shade / contrast + 0.12).clip(0)) * np.maximum(face, 0.6 * ears)
-    template = [] if prior is None else _template(lines, mesh, prior)
-    field = np.ascontiguousarray(field.transpose(2, 0, 1))
-    return Plan(
-        view,
-        ink,
-        tone,
-        lines,
-        template,
-        field,
-        curl,
-        _locks(hair, field, curl),
-        modelling,
-        face,
-        hair,
-        cloth,
-        mouth,
-        1 - head,
-    )
+    field, curl = _flow(view, imagined.direction, zones, hair)
+    template = [] if prior is None else _template(lines, view.mesh, prior)
+    return Plan(view, zones, ink, tone, lines, template, hair, field, curl, _locks(hair, field, curl), modelling)
 
 
-def _cloth(view: View) -> np.ndarray:
-    """Return 1 on colours that neither hair nor skin has, such as a headscarf's."""
-    red, green, blue = cv2.split(blur(view.rgb.astype(np.float32), 4))
-    odd = np.maximum(np.maximum(blue - green, green - red), 0.3 * (red - green) - 0.8 * (green - blue))
-    return ramp(odd / (40 + (red + green + blue) / 3), 0.16, 0.24)
+def _flow(view: View, direction: np.ndarray, zones: Zones, hair: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return which way strokes run, and where they curl. Shade runs straight, and hair bends as in the photo."""
+    texture, near, far = view.texture, blur(direction, 2), blur(direction, 8)
+    field = far + _SLANT + (hair * (0.4 + 0.6 * zones.head))[..., None] * (0.5 * (near - far) + texture.flow)
+    crown = ramp(hair, 0.5, 0.9) * zones.head
+    # Felt, skin and noise also lack direction, but are smoother. A few rough spots are not curly hair.
+    curly = np.average(texture.curl * ramp(texture.rough, 0.1, 0.7), weights=crown * (1 - zones.face) + 1e-6)
+    curl = np.maximum(texture.curl, ramp(curly, 0.4, 0.6) * (1 - zones.face)) * float(ramp(curly, 0.2, 0.35))
+    return np.ascontiguousarray(field.transpose(2, 0, 1)), curl * crown * ramp(blur(zones.bare, 6), 0.4, 0.1)
 
 
 def _carried_out(view: View, tone: np.ndarray, face: np.ndarray, head: np.ndarray) -> np.ndarray:
@@ -130,49 +89,13 @@ def _locks(hair: np.ndarray, field: np.ndarray, curl: np.ndarray) -> np.ndarray:
     light = np.ones_like(hair)
     lay(light, hatch(0.42 * (hair > 0.2).astype(np.float32), field, curl, _BROAD))
     ink = blur(1 - light, 0.6)
-    return (
-        hair
-        * (1 - curl)
-        * ((ink + 0.02) / (blur(ink * hair, 8) / (blur(hair, 8) + 1e-3) + 0.02) - 1).clip(-1, 1.2)
-    )
+    return hair * (1 - curl) * ((ink + 0.02) / (blur(ink * hair, 8) / (blur(hair, 8) + 1e-3) + 0.02) - 1).clip(-1, 1.2)
 
 
 def _template(lines: np.ndarray, mesh: np.ndarray, prior: LinePrior) -> list[np.ndarray]:
     fitted = fit_lines(lines, mesh, prior)
     return [
         evenly(np.column_stack([path, amounts]))
-        for name, path, amounts, on in zip(
-            TEMPLATE, fitted.paths, fitted.amounts, prior.switches(fitted), strict=True
-        )
+        for name, path, amounts, on in zip(TEMPLATE, fitted.paths, fitted.amounts, prior.switches(fitted), strict=True)
         if on and "brow" not in name  # A brow is hairs, not a line.
     ]
-
-
-def _skin(view: View, face: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return where bare skin is, on face, scalp and neck, and where ears show.
-
-    Skin has no strands, and is smooth or red: light scatters in it and reddens its shadows, but not hair's.
-    """
-    mesh = view.mesh
-    if np.ptp(skin_colour(view.rgb, mesh)) < 8:  # Without colour, dark hair is as smooth as a shadow.
-        return np.zeros_like(face), np.zeros_like(face)
-    light, red, _ = cv2.split(blur(view.colour, 2))
-    features = fill(
-        view.shape, mesh[landmarks.LIPS], *mesh[list(landmarks.BROWS)], *mesh[list(landmarks.EYES)]
-    )
-    near = ramp(blur(face, 24), 0.02, 0.1) * ramp(blur(features, 3), 0.2, 0.03) * ramp(light, -1.8, -1.4)
-    strandless = ramp(np.hypot(*view.texture.flow.transpose(2, 0, 1)), 0.6, 0.25)
-    smooth = np.maximum((1 - view.texture.rough) * ramp(red, -0.15, -0.03), ramp(red, -0.04, 0.08))
-    outwards = (mesh[454] - mesh[234]) * 0.55 * UNIT / (np.hypot(*(mesh[454] - mesh[234])) + 1e-6)
-    beside = [
-        np.vstack([mesh[side], mesh[side[::-1]] + sign * outwards])
-        for sign, side in ((-1, [162, 132]), (1, [389, 361]))
-    ]
-    ears = (
-        blur(fill(view.shape, *beside), 2)
-        * (1 - face)
-        * ramp(red, -0.05, 0.04)
-        * ramp(light, -1.0, -0.6)
-        * view.mask
-    )
-    return np.maximum(blur(near * strandless * smooth, 2), 0.8 * ears), ears

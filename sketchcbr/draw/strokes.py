@@ -16,17 +16,15 @@ class Hand:
     """How an artist uses the pencil, fitted to their drawings. Lengths are in canvas pixels."""
 
     width: Annotated[float, Field(ge=0.8, le=2.5)] = 1.2
-    line_pressure: Annotated[float, Field(ge=0.5, le=4)] = 2.0
+    line_pressure: Annotated[float, Field(ge=0.5, le=2.8)] = 1.8
     line_threshold: Annotated[float, Field(ge=0.01, le=1)] = 0.12  # Fainter lines are left out.
     hatch_pressure: Annotated[float, Field(ge=0.15, le=2.5)] = 1.1
     length: Annotated[float, Field(ge=10, le=120)] = 40.0
     spacing: Annotated[float, Field(ge=1, le=6)] = 3.0  # The scale at which hatching is even
-    clumping: Annotated[float, Field(ge=0.05, le=1.3)] = (
-        0.7  # How far hair gathers in locks with paper between
-    )
+    clumping: Annotated[float, Field(ge=0.05, le=1.3)] = 0.7  # How far hair gathers in locks with paper between
     darkness: Annotated[float, Field(ge=0.5, le=2)] = 1.0
     highlights: Annotated[float, Field(ge=0.004, le=0.2)] = 0.03  # Lighter tone is left as paper.
-    smudge: Annotated[float, Field(ge=0.1, le=0.95)] = 0.45  # The share of dark tone that shows no strokes
+    smudge: Annotated[float, Field(ge=0.1, le=0.95)] = 0.55  # The share of dark tone that shows no strokes
     shading: Annotated[float, Field(ge=0.15, le=0.9)] = 0.4  # The share of the face's tone that is hatched
     clothes: Annotated[float, Field(ge=0.01, le=0.4)] = 0.1  # Lighter tone under the chin is left as paper.
     grain: Annotated[float, Field(ge=0.1, le=0.36)] = 0.3
@@ -74,9 +72,7 @@ def read(image: np.ndarray, x: float, y: float) -> float:
     column, row = int(x), int(y)
     u, v = x - column, y - row
     top = image[row, column] + u * (image[row, column + 1] - image[row, column])
-    return top + v * (
-        image[row + 1, column] + u * (image[row + 1, column + 1] - image[row + 1, column]) - top
-    )
+    return top + v * (image[row + 1, column] + u * (image[row + 1, column + 1] - image[row + 1, column]) - top)
 
 
 @kernel

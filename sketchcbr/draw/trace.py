@@ -35,7 +35,7 @@ def _press(stroke: np.ndarray, width: float, pressure: float) -> None:
     for n in range(len(stroke)):
         ink = pressure * max(stroke[n, 3], 0)
         stroke[n, 2] = width * (0.65 + 0.4 * ink)
-        stroke[n, 3] = 0.97 * np.tanh(ink / stroke[n, 2])
+        stroke[n, 3] = 0.92 * np.tanh(1.05 * ink / stroke[n, 2])  # Graphite is never quite black.
     taper(stroke, min(4.0, len(stroke) / 4))
 
 
@@ -46,21 +46,20 @@ def trace(lines: np.ndarray, taken: np.ndarray, hand: Hand) -> Strokes:
     field = np.stack([blur((xx - yy) * crest, 1.2), blur(2 * xy * crest, 1.2)])
     seeds = np.flatnonzero((lines > hand.line_threshold) & (crest > 0.2 * lines))
     seeds = seeds[np.argsort(-lines.ravel()[seeds], kind="stable")]
-    return Strokes(
-        *_trace(lines, field, seeds, taken.copy(), hand.width, hand.line_pressure, hand.line_threshold)
-    )
+    return Strokes(*_trace(lines, field, seeds, taken.copy(), hand.width, hand.line_pressure, hand.line_threshold))
 
 
 @kernel
 def _trace(
-    lines: np.ndarray, field: np.ndarray, seeds: np.ndarray, taken: np.ndarray,
-    width: float, pressure: float, threshold: float,
-) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-    points, ends, count = (
-        np.empty((lines.size // 2, 4), np.float32),
-        np.zeros(len(seeds) + 1, np.int64),
-        0,
-    )
+    lines: np.ndarray,
+    field: np.ndarray,
+    seeds: np.ndarray,
+    taken: np.ndarray,
+    width: float,
+    pressure: float,
+    threshold: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    points, ends, count = (np.empty((lines.size // 2, 4), np.float32), np.zeros(len(seeds) + 1, np.int64), 0)
     path = np.empty((2 * _LONGEST + 1, 4), np.float32)
     for seed in seeds:
         x, y = float(seed % lines.shape[1]), float(seed // lines.shape[1])
@@ -83,9 +82,16 @@ def _trace(
 
 @kernel
 def _follow(
-    lines: np.ndarray, field: np.ndarray, taken: np.ndarray,
-    x: float, y: float, dx: float, dy: float, threshold: float, path: np.ndarray,
-) -> int:  # fmt: skip
+    lines: np.ndarray,
+    field: np.ndarray,
+    taken: np.ndarray,
+    x: float,
+    y: float,
+    dx: float,
+    dy: float,
+    threshold: float,
+    path: np.ndarray,
+) -> int:
     """Walk along a ridge, over short gaps and across other lines, and return the last good step."""
     good, start_x, start_y = 0, x, y
     for step in range(len(path)):

@@ -58,9 +58,9 @@ class Guide:
 
     def kept_features(self, view: View) -> np.ndarray:
         """Return `features`, and keep them with the view: artists mostly share one trunk."""
-        if self.digest not in view.features:
-            view.features[self.digest] = self.features(view)
-        return view.features[self.digest]
+        if (kept := view.features.get(self.digest)) is None:
+            kept = view.features[self.digest] = self.features(view)
+        return kept
 
     def imagine(self, view: View, blocks: np.ndarray | None = None) -> Imagined:
         """Return the sketch that the artist has in mind; `blocks` are the view's features, if at hand."""

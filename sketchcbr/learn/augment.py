@@ -19,8 +19,7 @@ def example(
     margin = 24  # Skin is measured, and contrast blurred, a little outside the crop.
     big_hair = rng.random() < 0.25
     centre = (
-        mesh[landmarks.POINTS].mean(0)
-        + rng.normal((0, -0.25 - 0.9 * big_hair), (0.55 + 0.4 * big_hair, 0.7)) * UNIT
+        mesh[landmarks.POINTS].mean(0) + rng.normal((0, -0.25 - 0.9 * big_hair), (0.55 + 0.4 * big_hair, 0.7)) * UNIT
     )
     matrix = cv2.getRotationMatrix2D(tuple(centre), rng.normal(0, 9), np.exp(rng.uniform(-0.2, 0.1)))
     matrix[:, 2] += side / 2 + margin - centre
@@ -98,8 +97,7 @@ def _spectacles(
     x, y = (np.sign(wave) * np.abs(wave) ** squareness for wave in (np.cos(turn), np.sin(turn)))
     drop = 1j * rng.uniform(0, 0.14) + rng.normal(0, 0.03)
     lenses = [
-        eye + across * (wide * x + 1j * tall * y + drop + out)
-        for eye, out in zip(eyes, (-0.03, 0.03), strict=True)
+        eye + across * (wide * x + 1j * tall * y + drop + out) for eye, out in zip(eyes, (-0.03, 0.03), strict=True)
     ]
     temples = mesh[[127, 356]] @ (1, 1j)
     wires = [*lenses, np.array([lenses[0][38], lenses[1][22]])]
@@ -114,9 +112,6 @@ def _spectacles(
     pressure = np.percentile(ink[ink > 0.15], 85) if ink.max() > 0.15 else 0.5
     if rng.random() < 0.15:  # Sunglasses
         glass = fill(ink.shape, *(np.column_stack([lens.real, lens.imag]) for lens in lenses))
-        photo, ink = (
-            photo * (1 - glass[..., None] * rng.uniform(0.85, 0.97)),
-            ink + glass * (0.75 * pressure - ink),
-        )
+        photo, ink = (photo * (1 - glass[..., None] * rng.uniform(0.85, 0.97)), ink + glass * (0.75 * pressure - ink))
     photo = photo + cover * (np.asarray(shade * rng.uniform(0.7, 1, 3), np.float32) - photo)
     return photo.astype(np.float32), (ink + frame * (pressure - ink)).astype(np.float32)

@@ -32,9 +32,9 @@ def score_pair(files: PairFiles, draw: Callable[..., Result]) -> Scored:
     if sitter is None:
         raise FaceError("No face was found in the photo.")
     drawing = drawing_in_frame(files, sitter)
-    image = draw(
-        sitter, size=int(np.clip(max(drawing.size), SIZES[0], SIZES[-1])), frame="photo"
-    ).image.resize(drawing.size)
+    image = draw(sitter, size=int(np.clip(max(drawing.size), SIZES[0], SIZES[-1])), frame="photo").image.resize(
+        drawing.size
+    )
     pictures = (Image.fromarray(sitter.photo), image, drawing)
     found = scores(np.asarray(image), np.asarray(drawing))
     for picture in pictures:
@@ -68,9 +68,7 @@ def leave_out(
     for done, part in enumerate(np.unique(parts)):
         progress("Retraining", done, parts.max() + 1)
         fresh = train(
-            [p for p, own in zip(pairs, parts, strict=True) if own != part],
-            Card(artist.name),
-            8 * artist.cases.merged,
+            [p for p, own in zip(pairs, parts, strict=True) if own != part], Card(artist.name), 8 * artist.cases.merged
         )
         names = {pair.name for pair, own in zip(pairs, parts, strict=True) if own == part}
         scored += evaluate(partial(sketch, artist=fresh, **options), [f for f in files if f.name in names])[0]

@@ -19,9 +19,7 @@ def fs2k_pairs(root: Path, style: str, split: str = "train") -> list[PairFiles]:
     """Return one style's pairs of the "train" or "test" split."""
     annotations = root / f"anno_{split}.json"
     if not annotations.is_file() or style not in STYLES:
-        raise TrainingError(
-            f"Give the FS2K folder that holds {annotations.name}, and one of {', '.join(STYLES)}."
-        )
+        raise TrainingError(f"Give the FS2K folder that holds {annotations.name}, and one of {', '.join(STYLES)}.")
     files = {path.with_suffix(""): path for path in root.glob("*/*/*")}  # Both .jpg and .png occur.
     pairs = []
     for row in json.loads(annotations.read_bytes()):

@@ -15,35 +15,36 @@ from sketchcbr.draw.trace import split, trace
 from sketchcbr.geometry import blur, resample, zoom
 from sketchcbr.learn.pairs import Pair
 from sketchcbr.metrics import block_texture
+from sketchcbr.recall.features import nmi
 from sketchcbr.render.page import Figure, Page
 
-_LIMITS = {
-    name: hint.__metadata__[0].metadata for name, hint in get_type_hints(Hand, include_extras=True).items()
-}
+_LIMITS = {name: hint.__metadata__[0].metadata for name, hint in get_type_hints(Hand, include_extras=True).items()}
 _SEARCHED = [name for name in _LIMITS if name not in ("length", "width", "line_threshold")]
 _FACTORS = (1.5, 1.3, 1.15)  # How far each pass moves a setting
 ROUNDS = len(_FACTORS) * len(_SEARCHED)
-_BAND_WEIGHTS = np.outer((0.6, 1, 0.4), (1.5, 1, 0.6, 0.6, 0.6))  # By zone and by band
+_BAND_WEIGHTS = np.outer((0.12, 1, 0.4), (3.5, 2, 0.3, 0.5, 1.2))  # By zone and by band
 
 
 def fit_hand(pairs: Sequence[Pair], plans: Sequence[Plan]) -> Iterator[Hand]:
     """Yield ever better hands, `ROUNDS` of them, by a search along one setting at a time.
 
-    Scoot is judged pair by pair. That alone rewards a timid hand, so the ink and its contrast
+    Scoot and NMI are judged pair by pair. That alone rewards a timid hand, so the ink and its contrast
     must also match the artist's over all the pairs. A setting that gains little stays near its default.
     """
     trials = [_Trial(pair, plan) for pair, plan in zip(pairs, plans, strict=True)]
-    textures, bands = map(np.array, zip(*(trial.target for trial in trials), strict=True))
+    textures, bands, _ = map(np.array, zip(*(trial.target for trial in trials), strict=True))
     with Parallel(-1, require="sharedmem") as parallel:
 
         def error(hand: Hand) -> float:
-            own_textures, own_bands = map(
+            own_textures, own_bands, information = map(
                 np.array, zip(*parallel(delayed(t.look)(hand) for t in trials), strict=True)
             )
             scoot = np.mean(1 / (1 + np.linalg.norm(own_textures - textures, axis=1)))
             ratios = (own_bands.mean(0) + 1e-3) / (bands.mean(0) + 1e-3)
             oddness = sum(np.log(getattr(hand, name) / getattr(Hand, name)) ** 2 for name in _SEARCHED)
-            return float(0.07 * ((_BAND_WEIGHTS * np.log(ratios)) ** 2).sum() + 0.002 * oddness - scoot)
+            return float(
+                0.07 * ((_BAND_WEIGHTS * np.log(ratios)) ** 2).sum() + 0.002 * oddness - scoot - information.mean()
+            )
 
         hand = _measure(pairs, plans)
         least = error(hand)
@@ -62,7 +63,7 @@ def fit_hand(pairs: Sequence[Pair], plans: Sequence[Plan]) -> Iterator[Hand]:
 def _measure(pairs: Sequence[Pair], plans: Sequence[Plan]) -> Hand:
     """Set what no comparison of textures can see."""
     # Lines much fainter than the artist's usual ones are the guide's doubts.
-    threshold = 0.2 * np.percentile(np.concatenate([plan.lines[plan.face > 0.5] for plan in plans]), 97)
+    threshold = 0.2 * np.percentile(np.concatenate([plan.lines[plan.zones.face > 0.5] for plan in plans]), 97)
     hand = _within(vars(Hand()) | {"line_threshold": threshold})
     lengths, spreads = [np.array([10])], [np.array([2.4])]
     for pair, plan in zip(pairs, plans, strict=True):
@@ -81,10 +82,7 @@ def _measure(pairs: Sequence[Pair], plans: Sequence[Plan]) -> Hand:
 
 def _within(settings: dict[str, float]) -> Hand:
     return Hand(
-        **{
-            name: round(float(np.clip(settings[name], low.ge, high.le)), 4)
-            for name, (low, high) in _LIMITS.items()
-        }
+        **{name: round(float(np.clip(settings[name], low.ge, high.le)), 4) for name, (low, high) in _LIMITS.items()}
     )
 
 
@@ -96,25 +94,26 @@ class _Trial:
         self.to_page = zoom((-0.5, -0.5), scale)
         self.shape = (round(pair.view.shape[0] * scale), round(pair.view.shape[1] * scale))
         self.valid = resample(pair.valid, self.to_page, self.shape)
-        zones = (plan.face, (1 - plan.face) * plan.hair, (1 - plan.face) * (1 - plan.hair) * plan.view.mask)
-        self.zones = np.stack(
-            [(resample(zone, self.to_page, self.shape) * self.valid).ravel() for zone in zones]
+        zones = (
+            plan.zones.face,
+            (1 - plan.zones.face) * plan.hair,
+            (1 - plan.zones.face) * (1 - plan.hair) * plan.view.mask,
         )
+        self.zones = np.stack([(resample(zone, self.to_page, self.shape) * self.valid).ravel() for zone in zones])
         self.zones /= self.zones.sum(1, keepdims=True) + 500
-        self.target = self._statistics(pair.neutral_at(self.to_page, self.shape))
+        self.truth = pair.neutral_at(self.to_page, self.shape) * self.valid
+        self.target = self._statistics(self.truth)
 
-    def _statistics(self, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return Scoot's texture, and in face, hair and clothes the ink and its contrast at three scales."""
-        ink = ink * self.valid
+    def _statistics(self, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """Return Scoot's texture; the ink and its contrast at three scales in face, hair and clothes; and NMI."""
         soft, softer, softest = blur(ink, 0.7), blur(ink, 1.5), blur(ink, 4)
-        bands = (ink, ink**2, (ink - soft) ** 2, (soft - softer) ** 2, (softer - softest) ** 2)
-        means = np.column_stack([self.zones @ band.ravel() for band in bands])
-        return block_texture(cv2.convertScaleAbs(255 - 255 * ink)), np.column_stack(
-            [means[:, 0], np.sqrt(means[:, 1:])]
-        )
+        layers = (ink, ink**2, (ink - soft) ** 2, (soft - softer) ** 2, (softer - softest) ** 2)
+        means = np.column_stack([self.zones @ band.ravel() for band in layers])
+        bands = np.column_stack([means[:, 0], np.sqrt(means[:, 1:])])
+        return block_texture(cv2.convertScaleAbs(255 - 255 * ink)), bands, nmi(ink.ravel(), self.truth.ravel())
 
-    def look(self, hand: Hand) -> tuple[np.ndarray, np.ndarray]:
+    def look(self, hand: Hand) -> tuple[np.ndarray, np.ndarray, float]:
         drawing = draw(self.plan, hand)
         figure = Figure(Strokes.join(*drawing[:3]), drawing.tone, self.plan.view.shape, self.to_page)
         page = Page((self.shape[1], self.shape[0]), [figure], hand.grain)
-        return self._statistics(1 - np.asarray(page.image(), np.float32) / 255)
+        return self._statistics((1 - np.asarray(page.image(), np.float32) / 255) * self.valid)

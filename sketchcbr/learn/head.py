@@ -21,10 +21,7 @@ Samples = tuple[np.ndarray, np.ndarray]  # (N, FEATURES) and (N, OUTPUTS)
 def blank_guide(trunk: Path = TRUNK) -> Guide:
     """Return the trunk with a head that draws nothing."""
     with np.load(trunk) as stored:
-        head = (
-            np.zeros(shape, np.float32)
-            for shape in ((FEATURES + 1, HIDDEN), (FEATURES + HIDDEN + 1, OUTPUTS))
-        )
+        head = (np.zeros(shape, np.float32) for shape in ((FEATURES + 1, HIDDEN), (FEATURES + HIDDEN + 1, OUTPUTS)))
         return Guide(dict(stored), *head)
 
 
@@ -42,9 +39,7 @@ def sample_pair(pair: Pair, guide: Guide, count: int) -> tuple[np.ndarray, Sampl
         blocks, np.dstack([ink, direction(ink)]), pair.valid * near_person(view.mask), count - count // 3, rng
     )
     x, target = augment.example(view.rgb, pair.layers, view.mesh, 192, rng)
-    varied = _blocks(
-        features(guide.weights, x), target, target[..., -1] * near_person(x[..., 4]), count // 3, rng
-    )
+    varied = _blocks(features(guide.weights, x), target, target[..., -1] * near_person(x[..., 4]), count // 3, rng)
     return pair.field, (np.vstack([plain[0], varied[0]]), np.vstack([plain[1], varied[1]]))
 
 

@@ -79,9 +79,7 @@ def group(examples: Examples, region: Region, merge: int) -> list[np.ndarray]:
 
 
 def means(examples: Examples, groups: Sequence[np.ndarray]) -> Examples:
-    return Examples(
-        *(np.stack([part[members].mean(0, np.float32) for members in groups]) for part in examples)
-    )
+    return Examples(*(np.stack([part[members].mean(0, np.float32) for members in groups]) for part in examples))
 
 
 def build_cases(examples: Examples, face: MeanFace, groups: Sequence[Sequence[np.ndarray]]) -> Cases:
@@ -95,9 +93,7 @@ def build_cases(examples: Examples, face: MeanFace, groups: Sequence[Sequence[np
             stored[:, region.points] = mean[:, region.points]
     beyond = cv2.dilate(np.asarray(face.cover > 0, np.uint8), np.ones((5, 5), np.uint8)) == 0
     parts[0][:, beyond] = parts[1][:, beyond] = 0
-    return Cases(
-        face, *parts, np.array([[len(members) for members in own] for own in groups], np.int32).T.copy()
-    )  # type: ignore[call-arg]
+    return Cases(face, *parts, np.array([[len(members) for members in own] for own in groups], np.int32).T.copy())  # type: ignore[call-arg]
 
 
 def fold_of(count: int) -> np.ndarray:
@@ -129,7 +125,5 @@ def fit_trust(examples: Examples, face: MeanFace, groups: Sequence[Sequence[np.n
         )
         for n in held_out[:20]:
             mean, own = predict(examples.shapes[n], shapes, shifts, merged)
-            errors.append(
-                np.linalg.norm(mean + shares[:, None, None] * own - examples.shifts[n], axis=2).mean(1)
-            )
+            errors.append(np.linalg.norm(mean + shares[:, None, None] * own - examples.shifts[n], axis=2).mean(1))
     return float(shares[np.mean(errors, axis=0).argmin()])

@@ -67,12 +67,8 @@ def match(photos: Iterable[Path], sketches: Iterable[Path]) -> Matches:
                 pairs.append(PairFiles(left[0].stem, left[0], right[0]))
             else:
                 rivals = ", ".join(map(_label, left + right))
-                problems |= {
-                    _label(path): f"It is ambiguous: {rivals} share a name." for path in left + right
-                }
-            sides = [
-                {path: words for path, words in side.items() if path not in left + right} for side in sides
-            ]
+                problems |= {_label(path): f"It is ambiguous: {rivals} share a name." for path in left + right}
+            sides = [{path: words for path, words in side.items() if path not in left + right} for side in sides]
     for side, missing in zip(sides, ("drawing", "photo"), strict=True):
         problems |= {_label(path): f"No {missing} has its name." for path in side}
     return Matches(sorted(pairs, key=lambda pair: pair.name), problems)
@@ -83,12 +79,8 @@ def _label(path: Path) -> str:
 
 
 def _words(path: Path) -> tuple[str, ...]:
-    name = unicodedata.normalize(
-        "NFC", path.stem
-    ).casefold()  # macOS stores accents apart from their letters.
-    return tuple(
-        word for word in re.split(r"[\s_.,()-]+|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)", name) if word
-    )
+    name = unicodedata.normalize("NFC", path.stem).casefold()  # macOS stores accents apart from their letters.
+    return tuple(word for word in re.split(r"[\s_.,()-]+|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)", name) if word)
 
 
 def _without_role(side: dict[Path, tuple[str, ...]]) -> dict[Path, tuple[str, ...]]:
@@ -102,10 +94,7 @@ def _without_shared_suffix(side: dict[Path, tuple[str, ...]]) -> dict[Path, tupl
         ending, count = endings[0]
         if count < 2 or 2 * count <= len(side):
             break
-        side = {
-            path: words[:-1] if len(words) > 1 and words[-1] == ending else words
-            for path, words in side.items()
-        }
+        side = {path: words[:-1] if len(words) > 1 and words[-1] == ending else words for path, words in side.items()}
     return side
 
 
@@ -116,7 +105,8 @@ def unzip(archive: Path, folder: Path) -> Path:
             entries = opened.infolist()
             if len(entries) > MAX_ZIP_FILES or sum(entry.file_size for entry in entries) > MAX_ZIP_BYTES:
                 raise TrainingError(
-                    f"A zip may hold {MAX_ZIP_FILES} files and {MAX_ZIP_BYTES // 10**6} MB; send fewer or smaller pictures."
+                    f"A zip may hold {MAX_ZIP_FILES} files and {MAX_ZIP_BYTES // 10**6} MB; "
+                    "send fewer or smaller pictures."
                 )
             for entry in entries:
                 entry.filename = entry.filename.replace("\\", "/")

@@ -23,7 +23,7 @@ from sketchcbr.geometry import (
     transform,
     warp_map,
     zoom,
-)  # fmt: skip
+)
 from sketchcbr.see import landmarks
 from sketchcbr.see.photo import Source, load_photo
 from sketchcbr.see.sitter import Sitter, locate
@@ -66,9 +66,7 @@ class Pair:
     def neutral_at(self, matrix: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """Return S' under a (2, 3) matrix, from the scan's nearest pixels so that its grain is kept."""
         places = transform(self.to_scan, resample(pixel_grid(self.view.shape) + self.field, matrix, shape))
-        return cv2.remap(self.scan, np.asarray(places, np.float32), None, cv2.INTER_NEAREST) * np.float32(
-            1 / 255
-        )
+        return cv2.remap(self.scan, np.asarray(places, np.float32), None, cv2.INTER_NEAREST) * np.float32(1 / 255)
 
     @property
     def layers(self) -> np.ndarray:
@@ -156,9 +154,7 @@ def _registration(sitter: Sitter, scan: np.ndarray, drawn: np.ndarray) -> np.nda
     ratios = np.divide(sitter.photo.shape[:2], scan.shape[:2])
     same_frame = zoom((-0.5, -0.5), ratios.mean())
     offset = np.linalg.norm(transform(same_frame, drawn) - points, axis=1).mean() / sitter.unit
-    return (
-        same_frame if np.ptp(ratios) < 0.01 * ratios.mean() and offset < 0.25 else similarity(drawn, points)
-    )
+    return same_frame if np.ptp(ratios) < 0.01 * ratios.mean() and offset < 0.25 else similarity(drawn, points)
 
 
 def drawing_in_frame(files: PairFiles, sitter: Sitter) -> Image.Image:
@@ -206,9 +202,7 @@ def trained_on(fingerprints: Sequence[str], files: Sequence[PairFiles]) -> list[
     """Return the names of the pairs whose photos are among an artist's `fingerprints`."""
     names = []
     for pair in files:
-        with suppress(
-            PhotoError
-        ):  # What cannot be read was not trained on, and is reported where it is used.
+        with suppress(PhotoError):  # What cannot be read was not trained on, and is reported where it is used.
             own = fingerprint(pair.photo)
             names += [pair.name] * any(same_photo(own, other) for other in fingerprints)
     return names

@@ -24,9 +24,7 @@ def fit_prior(pairs: Sequence[Pair], expected: Sequence[np.ndarray]) -> LinePrio
         ]
     )
     rates = prior.chance.mean(1)  # Each line is switched on as often as the artist draws it.
-    return replace(
-        prior, threshold=np.array([np.quantile(evidence[:, n], 1 - rates[n]) for n in range(LINES)])
-    )
+    return replace(prior, threshold=np.array([np.quantile(evidence[:, n], 1 - rates[n]) for n in range(LINES)]))
 
 
 def prior_of(fits: Sequence[Fitted]) -> LinePrior:
@@ -36,17 +34,14 @@ def prior_of(fits: Sequence[Fitted]) -> LinePrior:
     broad, rows = broad_prior(), []
     for n in range(LINES):
         drawn = on[:, n] if on[:, n].sum() >= 3 else np.ones(len(on), bool)
-        covariance = (
-            np.cov(controls[drawn, n].T) + 0.1 * broad.spread[n] @ broad.spread[n].T + 0.02 * np.eye(CONTROLS)
-        )
+        covariance = np.cov(controls[drawn, n].T) + 0.1 * broad.spread[n] @ broad.spread[n].T + 0.02 * np.eye(CONTROLS)
         centred = on - on.mean(0)
         links = centred[:, n] @ centred[:, :n] / (len(on) * on[:, n].std() * on[:, :n].std(0) + 1e-9)
         parent, chance = -1, [1.0 if on[:, n].mean() >= ALWAYS else on[:, n].mean()] * 2
         if chance[0] < 1 and np.abs(links).max(initial=0) > DEPENDENT:
             parent = int(np.abs(links).argmax())
             chance = [
-                (on[on[:, parent] == state, n].sum() + 0.5) / ((on[:, parent] == state).sum() + 1)
-                for state in (0, 1)
+                (on[on[:, parent] == state, n].sum() + 0.5) / ((on[:, parent] == state).sum() + 1) for state in (0, 1)
             ]
         mean = controls[drawn, n].mean(0).clip(-REACH, REACH)
         rows.append(

@@ -23,9 +23,7 @@ class Taught(NamedTuple):
 
 
 @kernel
-def best_blends(
-    current: np.ndarray, candidates: np.ndarray, truth: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
+def best_blends(current: np.ndarray, candidates: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Eq. 3: return each candidate's highest fitness θ, and the weight ω that gives it."""
     best = np.zeros((2, len(candidates)))
     for n in range(len(candidates)):
@@ -46,16 +44,9 @@ def teach_region(
         for n in (n for n in imagined if folds[n] == fold):
             face = Face(examples.photos[n] * np.float32(1 / 255), examples.shapes[n], imagined[n])
             trials.append(
-                (
-                    face,
-                    cases,
-                    region.pixels(examples.sketches[n]) * np.float32(1 / 255),
-                    region.pixels(imagined[n]),
-                )
+                (face, cases, region.pixels(examples.sketches[n]) * np.float32(1 / 255), region.pixels(imagined[n]))
             )
-    samples = [
-        _samples(face, region, cases, truth, n % 4 == 0) for n, (face, cases, truth, _) in enumerate(trials)
-    ]
+    samples = [_samples(face, region, cases, truth, n % 4 == 0) for n, (face, cases, truth, _) in enumerate(trials)]
     sitters = np.repeat(np.arange(len(samples)), [len(table) for _, table in samples])
     kept = np.random.default_rng(0).permutation(len(sitters))[:MAX_SAMPLES]
     table, merged = np.vstack([table for _, table in samples])[kept], len(groups[0]) > 1
@@ -86,11 +77,7 @@ def _samples(
         fitness, weights = best_blends(ink, cases.inks[numbers], truth, WEIGHTS)
         gains = (fitness / max(nmi(ink, truth), 1e-3) - 1).clip(-0.5, 0.5)
         tables.append(np.column_stack([rows, gains, weights]).astype(np.float32))
-        return (
-            (gains, weights)
-            if greedy
-            else (1 / np.arange(1, len(rows) + 1), np.full(len(rows), 1 / len(tables)))
-        )
+        return (gains, weights) if greedy else (1 / np.arange(1, len(rows) + 1), np.full(len(rows), 1 / len(tables)))
 
     first = recall_region(face, region, cases, oracle, 0)[0].case
     return nmi(cases.inks[first], truth), np.vstack(tables)

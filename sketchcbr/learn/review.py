@@ -41,13 +41,8 @@ def review(files: PairFiles) -> Review:
     points, flag = sitter.mesh[landmarks.POINTS, :2], ""
     if drawn is None:
         flag = "No face was found in the drawing: place its points."
-        drawn = (points - points.mean(0)) * min(scan.shape[:2]) / (5 * sitter.unit) + np.divide(
-            scan.shape[1::-1], 2
-        )
-    elif (
-        np.linalg.norm(transform(similarity(drawn, points), drawn) - points, axis=1).mean()
-        > POOR_FIT * sitter.unit
-    ):
+        drawn = (points - points.mean(0)) * min(scan.shape[:2]) / (5 * sitter.unit) + np.divide(scan.shape[1::-1], 2)
+    elif np.linalg.norm(transform(similarity(drawn, points), drawn) - points, axis=1).mean() > POOR_FIT * sitter.unit:
         flag = "Poor fit: the points disagree with the photo's."
     scale = SIDE / max(scan.shape)
     shown = Image.fromarray(scan).resize((round(scan.shape[1] * scale), round(scan.shape[0] * scale)))

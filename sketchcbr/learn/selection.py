@@ -22,9 +22,7 @@ REGRESSORS: dict[str, Callable[[], Any]] = {
     "support vectors": lambda: SVR(gamma="auto", C=0.5, epsilon=0.4),
     "regression tree": lambda: DecisionTreeRegressor(min_samples_leaf=30, max_depth=6, random_state=0),
     "isotonic": lambda: DecisionTreeRegressor(min_samples_leaf=20, monotonic_cst=[1], random_state=0),
-    "additive": lambda: GradientBoostingRegressor(
-        n_estimators=16, max_depth=1, learning_rate=0.4, random_state=0
-    ),
+    "additive": lambda: GradientBoostingRegressor(n_estimators=16, max_depth=1, learning_rate=0.4, random_state=0),
     "nearest neighbours": lambda: KNeighborsRegressor(15, algorithm="brute"),
     "linear": lambda: Ridge(alpha=1.0),
     "stump": lambda: DecisionTreeRegressor(max_depth=1, random_state=0),
@@ -52,20 +50,15 @@ def mrmr(x: np.ndarray, y: np.ndarray, count: int) -> list[int]:
 
 def select(rows: np.ndarray, targets: np.ndarray, sitters: np.ndarray, merged: bool) -> Regressor:
     """Return the regressor, on its best number of features, that errs least on sitters it has not seen."""
-    if (
-        len(rows) < 60 or len(np.unique(sitters)) < FOLDS or targets.std() < 1e-6
-    ):  # As with a single merged case
+    if len(rows) < 60 or len(np.unique(sitters)) < FOLDS or targets.std() < 1e-6:  # As with a single merged case
         level = float(targets.mean()) if len(targets) else 0.0
-        return Regressor(
-            "constant", np.zeros(1, np.int32), np.zeros((2, 1), np.float32), level, Linear(np.zeros(1))
-        )
+        return Regressor("constant", np.zeros(1, np.int32), np.zeros((2, 1), np.float32), level, Linear(np.zeros(1)))
     mean, gain = rows.mean(0), 1 / (rows.std(0) + 1e-4)
     y = np.asarray((targets - targets.mean()) / targets.std(), np.float32)
     gain = np.where((rows - mean).T @ y < 0, -gain, gain)  # Each column now rises with the target.
     x = np.asarray((rows - mean) * gain, np.float32)
     folds = [
-        (fit, held, mrmr(x[fit], y[fit], FEATURE_COUNTS[-1]))
-        for fit, held in GroupKFold(FOLDS).split(x, y, sitters)
+        (fit, held, mrmr(x[fit], y[fit], FEATURE_COUNTS[-1])) for fit, held in GroupKFold(FOLDS).split(x, y, sitters)
     ]
 
     def error(name: str, count: int) -> float:
@@ -94,33 +87,23 @@ def select(rows: np.ndarray, targets: np.ndarray, sitters: np.ndarray, merged: b
         first = {name: error(name, 1 if name == "isotonic" else FEATURE_COUNTS[2]) for name in names}
         _, name, count = min(map(best_count, names))
     columns = np.array(mrmr(x, y, count), np.int32)
-    model, offset = as_arrays(
-        REGRESSORS[name]().fit(x[:, columns], y), x[:, columns], y, float(targets.std())
-    )
+    model, offset = as_arrays(REGRESSORS[name]().fit(x[:, columns], y), x[:, columns], y, float(targets.std()))
     return Regressor(
-        name,
-        columns,
-        np.array([mean[columns], gain[columns]], np.float32),
-        float(targets.mean() + offset),
-        model,
+        name, columns, np.array([mean[columns], gain[columns]], np.float32), float(targets.mean() + offset), model
     )
 
 
-def as_arrays(
-    model: Any, x: np.ndarray, y: np.ndarray, scale: float
-) -> tuple[Linear | Trees | Kernel, float]:
+def as_arrays(model: Any, x: np.ndarray, y: np.ndarray, scale: float) -> tuple[Linear | Trees | Kernel, float]:
     """Return the array form and intercept that predict `scale` times what `model`, fitted to x and y, does."""
     if isinstance(model, Ridge):
         return Linear(model.coef_.astype(float) * scale), float(model.intercept_) * scale
     if isinstance(model, SVR):
-        return Kernel(
-            np.asarray(model.support_vectors_, np.float32), model.dual_coef_[0] * scale, 0
-        ), model.intercept_[0] * scale
+        return Kernel(np.asarray(model.support_vectors_, np.float32), model.dual_coef_[0] * scale, 0), model.intercept_[
+            0
+        ] * scale
     if isinstance(model, KNeighborsRegressor):
         return Kernel(np.ascontiguousarray(x), y.astype(float) * scale, model.n_neighbors), 0.0
-    trees = [
-        estimator.tree_ for estimator in np.ravel(np.array(getattr(model, "estimators_", [model]), object))
-    ]
+    trees = [estimator.tree_ for estimator in np.ravel(np.array(getattr(model, "estimators_", [model]), object))]
     boosted = isinstance(model, GradientBoostingRegressor)
     weight = scale * (model.learning_rate if boosted else 1 / len(trees))
     roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]], dtype=np.int32)

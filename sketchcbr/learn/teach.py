@@ -37,19 +37,13 @@ def teach(files: Sequence[PairFiles], card: Card, merge: int = 0, progress: Prog
     artist = train(pairs, card, merge, progress)
     held_out = pairs[:: max(6, len(pairs) // HELD_OUT)][:HELD_OUT]
     chosen = [file for file in files if file.name in {pair.name for pair in held_out}]
-    drafts = _drafts(
-        artist, [pair for pair in pairs if pair not in held_out][:MOST_FOR_DRAFT], merge, progress
-    )
-    scored = {
-        kind: evaluate(partial(sketch, artist=draft), chosen, progress)[0] for kind, draft in drafts.items()
-    }
+    drafts = _drafts(artist, [pair for pair in pairs if pair not in held_out][:MOST_FOR_DRAFT], merge, progress)
+    scored = {kind: evaluate(partial(sketch, artist=draft), chosen, progress)[0] for kind, draft in drafts.items()}
     rows = [
         [own[0].pictures[0], own[0].pictures[2], *(row.pictures[1] for row in own)]
         for own in zip(*scored.values(), strict=True)
     ]
-    sheet = contact_sheet(
-        rows, [f"{file.name}: photo, artist's drawing, {', '.join(scored)}" for file in chosen], 320
-    )
+    sheet = contact_sheet(rows, [f"{file.name}: photo, artist's drawing, {', '.join(scored)}" for file in chosen], 320)
     means = {kind: mean_scores(own) for kind, own in scored.items()}
     artist = replace(artist, card=replace(artist.card, scores=means["merged" if merge else "full"]))
     lines = [

@@ -41,10 +41,7 @@ def each(
     """Do `work` on each item in parallel, on whichever joblib backend is active."""
     with serial_blas():
         return _watch(
-            stage,
-            Parallel(-1, prefer=prefer, return_as="generator")(map(delayed(work), items)),
-            len(items),
-            progress,
+            stage, Parallel(-1, prefer=prefer, return_as="generator")(map(delayed(work), items)), len(items), progress
         )
 
 
@@ -66,9 +63,7 @@ def read_pairs(files: Sequence[PairFiles], progress: Progress = quiet) -> tuple[
     for file, pair in zip(files, each("Reading pairs", _read, files, progress), strict=True):
         if isinstance(pair, str):
             left_out[file.name] = pair
-        elif twin := next(
-            (other for other in pairs if same_photo(other.fingerprint, pair.fingerprint)), None
-        ):
+        elif twin := next((other for other in pairs if same_photo(other.fingerprint, pair.fingerprint)), None):
             left_out[file.name] = f"It has the same photo as {twin.name}."
         else:
             pairs.append(pair)
@@ -84,9 +79,7 @@ def _read(files: PairFiles) -> Pair | str:
 
 def check_enough(count: int, merge: int) -> None:
     if merge and merge < library.MIN_GROUP:
-        raise TrainingError(
-            f"Merge at least {library.MIN_GROUP} pairs into each case, so that no sitter shows."
-        )
+        raise TrainingError(f"Merge at least {library.MIN_GROUP} pairs into each case, so that no sitter shows.")
     if count < max(MIN_PAIRS, merge):
         raise TrainingError(
             f"There are {count} usable pairs, but training needs at least {max(MIN_PAIRS, merge)}; add more."
@@ -97,15 +90,11 @@ def fit_guide(pairs: Sequence[Pair], progress: Progress = quiet) -> tuple[Guide,
     """Return the artist's guide, and the pairs tightened onto a first fit of it."""
     guide, count = head.blank_guide(), min(3000, HEAD_SAMPLES // len(pairs))
     first = each(
-        "Looking at the drawings",
-        lambda pair: head.sample_pair(pair, guide, 3000)[1],
-        pairs[:FOR_FIRST_HEAD],
-        progress,
+        "Looking at the drawings", lambda pair: head.sample_pair(pair, guide, 3000)[1], pairs[:FOR_FIRST_HEAD], progress
     )
     guide = head.fit_head(guide, first, epochs=0)
     fields, samples = zip(
-        *each("Aligning the drawings", lambda pair: head.sample_pair(pair, guide, count), pairs, progress),
-        strict=True,
+        *each("Aligning the drawings", lambda pair: head.sample_pair(pair, guide, count), pairs, progress), strict=True
     )
     return head.fit_head(guide, samples, epochs=8), [
         replace(pair, field=field) for pair, field in zip(pairs, fields, strict=True)
@@ -125,9 +114,7 @@ def train(pairs: Sequence[Pair], card: Card, merge: int = 0, progress: Progress 
 
     imagined = dict(enumerate(each("Imagining", imagine, pairs[:FOR_RETRIEVAL], progress)))
     jobs = list(zip(face.regions, groups, strict=True))
-    taught = each(
-        "Learning to recall", lambda job: teach_region(examples, imagined, *job), jobs, progress, "processes"
-    )
+    taught = each("Learning to recall", lambda job: teach_region(examples, imagined, *job), jobs, progress, "processes")
     published, guided, mix = zip(*taught, strict=True)
     card = replace(card, fingerprints=tuple(sorted(pair.fingerprint for pair in pairs)))
     cases, trust = library.build_cases(examples, face, groups), library.fit_trust(examples, face, groups)

@@ -38,9 +38,7 @@ class Network(nn.Module):
         def conv(name: str, x: torch.Tensor, channels: int, size: int) -> torch.Tensor:
             if name not in self.layers:
                 layer = nn.Conv2d(x.shape[1], channels, size, padding=size // 2, bias=False)
-                self.layers[name] = nn.Sequential(
-                    layer, nn.BatchNorm2d(channels, momentum=0.03), nn.ReLU(True)
-                )
+                self.layers[name] = nn.Sequential(layer, nn.BatchNorm2d(channels, momentum=0.03), nn.ReLU(True))
             return self.layers[name](x)
 
         def double(x: torch.Tensor) -> torch.Tensor:
@@ -54,9 +52,7 @@ class Network(nn.Module):
         for name, (conv, norm, _) in self.layers.items():
             gain = norm.weight / (norm.running_var + norm.eps).sqrt()
             matrix = conv.weight.permute(2, 3, 1, 0).flatten(0, 2) * gain
-            matrices[name] = (
-                torch.vstack([matrix, norm.bias - norm.running_mean * gain]).detach().cpu().numpy()
-            )
+            matrices[name] = torch.vstack([matrix, norm.bias - norm.running_mean * gain]).detach().cpu().numpy()
         return matrices
 
 
@@ -86,9 +82,7 @@ def _loss(out: torch.Tensor, target: torch.Tensor, styles: torch.Tensor) -> torc
     drawn = functional.pixel_shuffle(own[:, :4], 2)
     error = drawn - ink
     fine = error - functional.avg_pool2d(error, 5, 1, 2)  # Lines count for more than areas of tone.
-    scale = torch.tensor([1.6, 0.6, 1.3], device=out.device)[
-        styles, None, None, None
-    ]  # Evens the styles' ink.
+    scale = torch.tensor([1.6, 0.6, 1.3], device=out.device)[styles, None, None, None]  # Evens the styles' ink.
     loss = (scale * weight * (error**2 + 2 * fine**2)).mean()
     loss += 0.1 * (weight * (functional.pixel_shuffle(out[:, -4:], 2) - lightness) ** 2).mean()
     turn = own[:, 4:] - functional.avg_pool2d(target[:, 1:3], 2)
@@ -102,17 +96,13 @@ def train_trunk(root: Path, output: Path, steps: int) -> None:
     network = Network().to(device, memory_format=torch.channels_last)
     kernels = [layer[0].weight for layer in network.layers.values()]
     momenta = [torch.zeros_like(weight) for weight in kernels]
-    adam = torch.optim.AdamW(
-        [p for p in network.parameters() if all(p is not k for k in kernels)], weight_decay=0
-    )
+    adam = torch.optim.AdamW([p for p in network.parameters() if all(p is not k for k in kernels)], weight_decay=0)
     checkpoint, start = output.with_suffix(".checkpoint"), 0
     if checkpoint.exists():
         start, state = torch.load(checkpoint, device)
         network.load_state_dict(state)
     pairs: list[tuple[int, Pair]] = []
-    for style, files in tqdm(
-        [(n, f) for n, name in enumerate(STYLES) for f in fs2k_pairs(root, name)], "Reading"
-    ):
+    for style, files in tqdm([(n, f) for n, name in enumerate(STYLES) for f in fs2k_pairs(root, name)], "Reading"):
         with contextlib.suppress(SketchError):
             pairs.append((style, read_pair(files)))
 
@@ -128,12 +118,9 @@ def train_trunk(root: Path, output: Path, steps: int) -> None:
         return layers
 
     def batch_loss(chosen: np.ndarray, rng: np.random.Generator) -> torch.Tensor:
-        crops = [
-            augment.example(pairs[n][1].view.rgb, layers[n], pairs[n][1].view.mesh, CROP, rng) for n in chosen
-        ]
+        crops = [augment.example(pairs[n][1].view.rgb, layers[n], pairs[n][1].view.mesh, CROP, rng) for n in chosen]
         x, target = (
-            torch.from_numpy(np.stack(part)).float().permute(0, 3, 1, 2).to(device)
-            for part in zip(*crops, strict=True)
+            torch.from_numpy(np.stack(part)).float().permute(0, 3, 1, 2).to(device) for part in zip(*crops, strict=True)
         )
         return _loss(network(x), target, torch.tensor([pairs[n][0] for n in chosen], device=device))
 

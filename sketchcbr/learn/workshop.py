@@ -36,9 +36,7 @@ class Workshop:
         else:
             for side, files in (("photos", photos), ("sketches", sketches)):
                 (self.folder / side).mkdir()
-                for n, file in enumerate(
-                    files
-                ):  # Two files of one name must both stay, to be called ambiguous.
+                for n, file in enumerate(files):  # Two files of one name must both stay, to be called ambiguous.
                     twin = (self.folder / side / file.name).exists()
                     shutil.copy(file, self.folder / side / (file.stem + "_" * n * twin + file.suffix))
         pairs, self.problems = match_folder(self.folder)
@@ -66,11 +64,7 @@ class Workshop:
         self._pins[self.picked] = place
         pinned, places = list(self._pins), np.array(list(self._pins.values()))
         if together:
-            points = (
-                deform(points, points[pinned], places)
-                if len(pinned) > 1
-                else points + place - points[self.picked]
-            )
+            points = deform(points, points[pinned], places) if len(pinned) > 1 else points + place - points[self.picked]
         points[pinned], self.picked = places, None
         self.correct(points=points / self.current.scan.size)
 

@@ -38,9 +38,7 @@ class MeanFace:
     points: Annotated[np.ndarray, array("float64", len(POINTS), 2, within=(0, FACE[0]))]
 
     def __post_init__(self) -> None:
-        require(
-            np.bincount(self.labels.ravel() + 1, minlength=10)[1:].min() >= 40, "the mean face is no face"
-        )
+        require(np.bincount(self.labels.ravel() + 1, minlength=10)[1:].min() >= 40, "the mean face is no face")
 
     @cached_property
     def nearest(self) -> np.ndarray:
@@ -60,10 +58,7 @@ class MeanFace:
             own = self.labels == n
             left, top, width, height = cv2.boundingRect(own.astype(np.uint8))
             box = (slice(top, top + height), slice(left, left + width))
-            sample, points = (
-                np.flatnonzero(own[box])[:: 1 + own.sum() // 2500],
-                np.flatnonzero(n == REGION_OF_POINT),
-            )
+            sample, points = (np.flatnonzero(own[box])[:: 1 + own.sum() // 2500], np.flatnonzero(n == REGION_OF_POINT))
             regions.append(Region(box, own[box].copy(), sample, points, blur(own.astype(np.float32), 2.0)))
         return regions
 
@@ -74,9 +69,7 @@ class MeanFace:
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """Return a picture in which each region has its value."""
-        return sum(r.weight * float(value) for r, value in zip(self.regions, values, strict=True)) / (
-            self.cover + 1e-6
-        )
+        return sum(r.weight * float(value) for r, value in zip(self.regions, values, strict=True)) / (self.cover + 1e-6)
 
     def to_mean(self, points: np.ndarray) -> np.ndarray:
         """Return the map for `remap` from a canvas with these 67 points to the frame."""
@@ -130,8 +123,6 @@ def region_cases(region: Region, photos: np.ndarray, sketches: np.ndarray, shape
         np.asarray(stack[:, *region.box], np.float32) * np.float32(1 / 255) for stack in (photos, sketches)
     )
     points = shapes[:, region.points]
-    features = np.stack(
-        [describe(photo, region.inside, own) for photo, own in zip(photos, points, strict=True)]
-    )
+    features = np.stack([describe(photo, region.inside, own) for photo, own in zip(photos, points, strict=True)])
     pixels, inks = (np.ascontiguousarray(s.reshape(len(s), -1)[:, region.sample]) for s in (photos, sketches))
     return RegionCases(pixels, sketches, inks, points, features)

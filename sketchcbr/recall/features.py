@@ -16,9 +16,7 @@ def describe(image: np.ndarray, inside: np.ndarray, points: np.ndarray) -> np.nd
     found = _appearance(image, inside)
     surf, histograms = found[: BLOCKS[1]], found[BLOCKS[1] :]
     context = _shape_context(points.astype(np.float64))
-    return np.concatenate(
-        [surf / (np.sqrt(surf @ surf) + 1e-6), histograms / max(histograms.sum() / 2, 1), context]
-    )
+    return np.concatenate([surf / (np.sqrt(surf @ surf) + 1e-6), histograms / max(histograms.sum() / 2, 1), context])
 
 
 @kernel

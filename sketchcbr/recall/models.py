@@ -68,9 +68,7 @@ class Kernel:
     form: Literal["kernel"] = "kernel"
 
     def fits(self, columns: int) -> bool:
-        return (
-            self.samples.shape == (len(self.values), columns) and self.neighbours <= len(self.values) <= 5000
-        )
+        return self.samples.shape == (len(self.values), columns) and self.neighbours <= len(self.values) <= 5000
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         distances = (x**2).sum(1)[:, None] + (self.samples**2).sum(1) - 2 * x @ self.samples.T
@@ -91,9 +89,7 @@ class Regressor:
 
     def __post_init__(self) -> None:
         count = len(self.columns)
-        require(
-            0 < count == self.scaling.shape[1] <= 256 and self.model.fits(count), "a regressor is malformed"
-        )
+        require(0 < count == self.scaling.shape[1] <= 256 and self.model.fits(count), "a regressor is malformed")
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         return self.intercept + self.model((rows[:, self.columns] - self.scaling[0]) * self.scaling[1])

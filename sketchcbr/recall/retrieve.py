@@ -155,14 +155,10 @@ def _pull(target: np.ndarray, current: np.ndarray, rows: np.ndarray) -> np.ndarr
     return found
 
 
-def recall(
-    face: Face, cases: Cases, models: Sequence[Models], limit: int = MAX_ITERATIONS
-) -> list[list[Choice]]:
+def recall(face: Face, cases: Cases, models: Sequence[Models], limit: int = MAX_ITERATIONS) -> list[list[Choice]]:
     """Return the choices of each of the nine regions."""
     parts = zip(cases.face.regions, cases.by_region, models, strict=True)
-    return [
-        recall_region(face, region, own, judge, judge.first_fitness, limit) for region, own, judge in parts
-    ]
+    return [recall_region(face, region, own, judge, judge.first_fitness, limit) for region, own, judge in parts]
 
 
 def shares(choices: Sequence[Choice]) -> dict[int, float]:
@@ -173,9 +169,7 @@ def shares(choices: Sequence[Choice]) -> dict[int, float]:
     """
     left: dict[int, float] = {}
     for choice in choices:
-        left = {case: share * (1 - choice.weight) for case, share in left.items()} | {
-            choice.case: choice.weight
-        }
+        left = {case: share * (1 - choice.weight) for case, share in left.items()} | {choice.case: choice.weight}
     return left
 
 
@@ -184,8 +178,6 @@ def compose(cases: Cases, choices: Sequence[Sequence[Choice]]) -> np.ndarray:
     ink = np.zeros(FACE, np.float32)
     for region, own in zip(cases.face.regions, choices, strict=True):
         left = shares(own)
-        blend = np.asarray(list(left.values()), np.float32) @ cases.sketches[list(left)].reshape(
-            len(left), -1
-        )
+        blend = np.asarray(list(left.values()), np.float32) @ cases.sketches[list(left)].reshape(len(left), -1)
         ink += region.weight * blend.reshape(FACE)
     return ink / (255 * cases.face.cover + 1e-3)

@@ -20,41 +20,23 @@ class Sampling:
     share: float = 0.25  # K, as a share of the examples
 
     def __post_init__(self) -> None:
-        if (
-            self.neighbourhood not in range(3, 32, 2)
-            or self.search not in range(1, 16, 2)
-            or not 0 < self.share <= 1
-        ):
-            raise SketchError(
-                "Use an odd neighbourhood of 3 to 31, an odd search of 1 to 15 and a share up to 1."
-            )
+        if self.neighbourhood not in range(3, 32, 2) or self.search not in range(1, 16, 2) or not 0 < self.share <= 1:
+            raise SketchError("Use an odd neighbourhood of 3 to 31, an odd search of 1 to 15 and a share up to 1.")
 
 
-def expected_sketch(
-    photo: np.ndarray, photos: np.ndarray, sketches: np.ndarray, settings: Sampling
-) -> np.ndarray:
+def expected_sketch(photo: np.ndarray, photos: np.ndarray, sketches: np.ndarray, settings: Sampling) -> np.ndarray:
     """Return T': at each pixel, the mean ink of the K examples whose photos correlate best around it.
 
     `photo` is (H, W) float32; `photos` and `sketches` are (N, H, W) uint8, all in the mean shape.
     """
-    nearest = np.argsort([cv2.norm(other, np.asarray(photo * 255, np.uint8)) for other in photos])[
-        :MAX_EXAMPLES
-    ]
+    nearest = np.argsort([cv2.norm(other, np.asarray(photo * 255, np.uint8)) for other in photos])[:MAX_EXAMPLES]
     sources, targets = _interleave(photos[nearest]), _interleave(sketches[nearest])
     window = (settings.neighbourhood,) * 2
     mean = cv2.blur(sources, window).reshape(sources.shape)
     gain = 1 / np.sqrt(np.maximum(cv2.blur(sources**2, window).reshape(sources.shape) - mean**2, 0) + 1e-4)
     count = max(1, round(settings.share * len(nearest)))
     return _sample(
-        photo,
-        cv2.blur(photo, window),
-        sources,
-        targets,
-        gain,
-        -gain * mean,
-        window[0],
-        settings.search,
-        count,
+        photo, cv2.blur(photo, window), sources, targets, gain, -gain * mean, window[0], settings.search, count
     )
 
 
@@ -74,15 +56,7 @@ def sharpen(blend: np.ndarray, sketches: np.ndarray, levels: int = 3, search: in
         offset = -0.5 * cv2.blur(sources**2, (5, 5)).reshape(sources.shape)
         ones = np.ones_like(sources)
         added = added + _sample(
-            query + added,
-            ones[..., 0].copy(),
-            sources,
-            sharp - sources,
-            ones,
-            offset,
-            5,
-            search,
-            min(2, len(sketches)),
+            query + added, ones[..., 0].copy(), sources, sharp - sources, ones, offset, 5, search, min(2, len(sketches))
         )
         if query is not blend:
             added, known = _resize(added, 2), _resize(sharp - soft, 2)
@@ -101,9 +75,16 @@ def _resize(image: np.ndarray, factor: float) -> np.ndarray:
 
 @kernel
 def _sample(
-    query: np.ndarray, level: np.ndarray, sources: np.ndarray, targets: np.ndarray,
-    gain: np.ndarray, offset: np.ndarray, size: int, search: int, count: int,
-) -> np.ndarray:  # fmt: skip
+    query: np.ndarray,
+    level: np.ndarray,
+    sources: np.ndarray,
+    targets: np.ndarray,
+    gain: np.ndarray,
+    offset: np.ndarray,
+    size: int,
+    search: int,
+    count: int,
+) -> np.ndarray:
     """Average the targets of the `count` best examples, each at its best place in the search window.
 
     A neighbourhood s scores gain·mean(q·s) + offset·level against the query's q. A margin stays 0.

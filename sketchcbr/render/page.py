@@ -32,9 +32,7 @@ class Page:
         """Return the same page with a long side of `side` pixels."""
         scale = side / max(self.size)
         figures = [replace(f, to_page=chain(f.to_page, zoom((-0.5, -0.5), scale))) for f in self.figures]
-        return Page(
-            (max(1, round(self.size[0] * scale)), max(1, round(self.size[1] * scale))), figures, self.grain
-        )
+        return Page((max(1, round(self.size[0] * scale)), max(1, round(self.size[1] * scale))), figures, self.grain)
 
     def strokes(self) -> Strokes:
         """Return every stroke, in the page's pixels."""

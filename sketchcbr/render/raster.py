@@ -32,10 +32,7 @@ def _lay(light: np.ndarray, points: np.ndarray, ends: np.ndarray) -> None:
             if n < end - 2:
                 out_x, out_y = points[n + 2, 0] - ax, points[n + 2, 1] - ay
                 closed = -(dx * out_x + dy * out_y)
-            reach, scale = (
-                half * (width + max(widening, zero) + one),
-                one / (dx * dx + dy * dy + np.float32(1e-9)),
-            )
+            reach, scale = (half * (width + max(widening, zero) + one), one / (dx * dx + dy * dy + np.float32(1e-9)))
             left, right = max(int(ax + min(dx, zero) - reach) + 1, 0), int(ax + max(dx, zero) + reach) + 1
             top, bottom = max(int(ay + min(dy, zero) - reach) + 1, 0), int(ay + max(dy, zero) + reach) + 1
             for row in range(top, min(bottom, light.shape[0])):
@@ -80,11 +77,7 @@ def _finish(light: np.ndarray, tooth: np.ndarray, grain: np.float32) -> np.ndarr
     page, side, one = np.empty(light.shape, np.uint8), len(tooth), np.float32(1)
     for row in range(len(light)):
         for left in range(0, light.shape[1], side):
-            source, target, bumps = (
-                light[row, left : left + side],
-                page[row, left : left + side],
-                tooth[row % side],
-            )
+            source, target, bumps = (light[row, left : left + side], page[row, left : left + side], tooth[row % side])
             for n in range(len(source)):
                 ink = min(max(one - source[n], np.float32(0)), one)
                 ink += grain * bumps[n] * ink * (np.float32(1.1) - ink)

@@ -22,10 +22,6 @@ def save_replay(page: Page, path: Path) -> None:
         raster.lay(light, Strokes.of(paths[start:stop]))
         frames.append(page.finish(light))
     frames += [page.finish(light * (1 - (1 - tone) * np.float32(n / RUBBING))) for n in range(1, RUBBING + 1)]
-    frames = [
-        frame.point(lambda grey: round(grey / 8.5) * 17 // 2) for frame in frames
-    ]  # 31 greys pack smaller.
+    frames = [frame.point(lambda grey: round(grey / 8.5) * 17 // 2) for frame in frames]  # 31 greys pack smaller.
     durations = [90] * (len(frames) - 1) + [3000]
-    frames[0].save(
-        path, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0, optimize=False
-    )
+    frames[0].save(path, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0, optimize=False)

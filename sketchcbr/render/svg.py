@@ -23,15 +23,11 @@ def to_svg(page: Page) -> str:
         if pressure > 0.01:
             points = ("%.1f,%.1f " * len(path) % tuple((path[:, :2] + 0.5).ravel().tolist())).rstrip()
             pen = next(pen for pen, limit in _PENS.items() if pressure < limit)
-            layers[pen].append(
-                f'<path d="M{points}" stroke-width="{width:.2f}" stroke-opacity="{pressure:.2f}"/>'
-            )
+            layers[pen].append(f'<path d="M{points}" stroke-width="{width:.2f}" stroke-opacity="{pressure:.2f}"/>')
     style = 'fill="none" stroke="#000" stroke-linecap="round" stroke-linejoin="round"'
     groups = [f'<g id="{pen}" {style}>\n' + "\n".join(paths) + "\n</g>" for pen, paths in layers.items()]
     size = 'width="{0}" height="{1}" viewBox="0 0 {0} {1}"'.format(*page.size)
-    return "\n".join(
-        [f'<svg xmlns="http://www.w3.org/2000/svg" {size} style="background:#fff">', *groups, "</svg>\n"]
-    )
+    return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size} style="background:#fff">', *groups, "</svg>\n"])
 
 
 def _hatched(figure: Figure) -> Figure:

@@ -15,7 +15,5 @@ def example(name: str = EXAMPLES[0]) -> np.ndarray:
     from skimage import data
 
     return (
-        data.astronaut()
-        if name == EXAMPLES[0]
-        else load_photo(str(cbook.get_sample_data("grace_hopper.jpg", False)))
+        data.astronaut() if name == EXAMPLES[0] else load_photo(str(cbook.get_sample_data("grace_hopper.jpg", False)))
     )

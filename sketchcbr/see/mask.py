@@ -26,18 +26,14 @@ def person_mask(
         )
         mask = mask * (1 - beside * (1 - second) * np.maximum(ramp(mask, 0.9, 0.7), ramp(own, 1.8, 2.2)))
     for x, y, side, *_ in others:  # Beyond the skull, each pixel belongs to the nearest face, in face widths.
-        distance = np.abs(places - complex(*transform(to_mask, np.array([x, y])))) / float(
-            side * to_mask[0, 0]
-        )
-        mask = mask * np.maximum(
-            ramp(distance - own / 2.3, -0.1, 0.1), ramp(own, 1.7, 1.5) * ramp(distance, 0.45, 0.6)
-        )
+        distance = np.abs(places - complex(*transform(to_mask, np.array([x, y])))) / float(side * to_mask[0, 0])
+        mask = mask * np.maximum(ramp(distance - own / 2.3, -0.1, 0.1), ramp(own, 1.7, 1.5) * ramp(distance, 0.45, 0.6))
     face = fill(mask.shape, transform(to_mask, mesh[landmarks.OVAL]))
     mask = np.maximum(mask, face)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (min(int(size / 4), 20) | 1,) * 2)
     parts = cv2.connectedComponents(cv2.erode((mask > 0.5).astype(np.uint8), disc))[1]
     attached = cv2.dilate((parts == parts[face >= face.max()].max()).astype(np.uint8), disc, iterations=2)
-    return ramp(mask, 0.15, 0.85) * attached, to_mask
+    return ramp(mask, 0.25, 0.85) * attached, to_mask
 
 
 def _segment(photo: np.ndarray, mesh: np.ndarray, corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -39,9 +39,7 @@ def load_photo(source: Source, side: int = 1000) -> np.ndarray:
             image.draft(None, (max(1, image.width // factor), max(1, image.height // factor)))
             return _flatten(image, side)
     except UnidentifiedImageError:
-        raise PhotoError(
-            "This file is not a picture; choose a JPEG, PNG, HEIC, WebP, AVIF or TIFF."
-        ) from None
+        raise PhotoError("This file is not a picture; choose a JPEG, PNG, HEIC, WebP, AVIF or TIFF.") from None
     except Image.DecompressionBombError:
         raise PhotoError(_TOO_MANY_PIXELS) from None
     except PermissionError:

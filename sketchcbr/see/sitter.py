@@ -48,17 +48,23 @@ class Sitter:
         """As much of the photo around the head as is ever drawn."""
         return look(self.photo, self.mesh, self.others, whole=True)
 
+    def lighten(self) -> None:
+        """Free most of the memory that makes further styles quick. Nothing else changes."""
+        for view in filter(None, map(vars(self).get, ("head", "whole"))):
+            view.features.clear()
+            vars(view).pop("texture", None)
+
 
 def find_sitters(photo: Source, limit: int = MAX_FACES) -> list[Sitter]:
     """Return up to `limit` people who can be drawn, largest face first, or raise `FaceError`."""
     rgb = load_photo(photo)
     found = _drawable(rgb, limit)
-    if max(rgb.shape) >= 1000 and min((sitter.unit for sitter in found), default=0) < 64:
+    if max(rgb.shape) >= 1000 and min((min([s.unit, *s.others[:, 2] / 2.3]) for s in found), default=0) < 64:
         larger = load_photo(photo, 2000)  # Small faces need the pixels that the first decoding spared.
         if larger.shape != rgb.shape:
             rgb, found = larger, _drawable(larger, limit)
     if found:
-        return sorted(found, key=lambda sitter: -sitter.unit)
+        return found
     refused = next(locate(rgb), None)
     if refused is not None and refused.unit < MIN_UNIT:
         raise FaceError("The face is too small to draw; move closer or use a larger photo.")
@@ -69,7 +75,7 @@ def find_sitters(photo: Source, limit: int = MAX_FACES) -> list[Sitter]:
 
 def _drawable(rgb: np.ndarray, limit: int) -> list[Sitter]:
     fit = (s for s in locate(rgb) if s.unit >= MIN_UNIT and landmarks.yaw(s.mesh) <= MAX_YAW)
-    return list(islice(fit, limit))
+    return sorted(islice(fit, limit + 2), key=lambda s: -s.unit)[:limit]  # Boxes give the order only roughly.
 
 
 def locate(rgb: np.ndarray) -> Iterator[Sitter]:
@@ -121,10 +127,7 @@ def _tiled_boxes(rgb: np.ndarray) -> Iterator[np.ndarray]:
     for side in (max(rgb.shape) // 2, max(rgb.shape) // 4):
         if side < 192:
             return
-        starts = [
-            np.linspace(0, max(0, n - side), int(np.ceil(1.4 * max(0, n / side - 1))) + 1)
-            for n in rgb.shape[:2]
-        ]
+        starts = [np.linspace(0, max(0, n - side), int(np.ceil(1.4 * max(0, n / side - 1))) + 1) for n in rgb.shape[:2]]
         for top, left in product(*(np.rint(start).astype(int) for start in starts)):
             boxes = detect.face_boxes(rgb[top : top + side, left : left + side], near=False)
             yield boxes[boxes[:, 3] > 0.65] + (left, top, 0, 0, 0)

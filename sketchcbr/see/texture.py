@@ -27,8 +27,7 @@ def texture(detail: np.ndarray, mask: np.ndarray, skin: float) -> Texture:
     grey = cv2.LUT(cv2.cvtColor(detail, cv2.COLOR_RGB2GRAY), table)
     gx, gy = (cv2.Scharr(grey, cv2.CV_32F, *order, scale=1 / 32) for order in ((1, 0), (0, 1)))
     xx, xy, yy, light = (
-        cv2.resize(image, mask.shape[::-1], interpolation=cv2.INTER_AREA)
-        for image in (gx * gx, gx * gy, gy * gy, grey)
+        cv2.resize(image, mask.shape[::-1], interpolation=cv2.INTER_AREA) for image in (gx * gx, gx * gy, gy * gy, grey)
     )
     # One strong edge must not outvote many faint strands, nor the silhouette those inside it.
     energy = blur(xx + yy, 1.5)
@@ -39,9 +38,7 @@ def texture(detail: np.ndarray, mask: np.ndarray, skin: float) -> Texture:
     far, strength = blur(near, 7), blur(total, 8) + 1e-3
     order = (blur(cv2.magnitude(cosine, sine), 8) + blur(np.hypot(far[..., 0], far[..., 1]), 8)) / strength
     deep = cv2.erode(within, np.ones((7, 7), np.uint8))
-    roughness = blur(np.abs(blur(light, 0.6) - blur(light, 2)).clip(0, 0.1) * deep, 6) / (
-        blur(deep, 6) + 1e-3
-    )
+    roughness = blur(np.abs(blur(light, 0.6) - blur(light, 2)).clip(0, 0.1) * deep, 6) / (blur(deep, 6) + 1e-3)
     curl = ramp(order, 0.68, 0.52)
 
     def darker(sigma: float) -> np.ndarray:

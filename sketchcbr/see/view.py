@@ -25,9 +25,7 @@ class View:
     inside: np.ndarray  # (H, W) float32, 1 where there is something to draw, falling to 0 at the edges
     mesh: np.ndarray  # (478, 2) float64, canvas pixels
     from_photo: np.ndarray  # (2, 3), photo pixels to canvas pixels
-    features: dict[bytes, np.ndarray] = field(
-        default_factory=dict
-    )  # Kept by a guide, under its trunk's digest
+    features: dict[bytes, np.ndarray] = field(default_factory=dict)  # Kept by a guide, under its trunk's digest
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -74,9 +72,7 @@ def even_out(rgb: np.ndarray, mesh: np.ndarray) -> np.ndarray:
     return cv2.transform(cv2.LUT(rgb, table.astype(np.float32)[:, None]), mix)
 
 
-def look(
-    photo: np.ndarray, mesh: np.ndarray, others: np.ndarray, whole: bool, like: View | None = None
-) -> View:
+def look(photo: np.ndarray, mesh: np.ndarray, others: np.ndarray, whole: bool, like: View | None = None) -> View:
     """Return the view of the head on a square canvas or, if `whole`, of all the photo within reach.
 
     With `like`, an earlier frame's view, the canvas stays where that one was.

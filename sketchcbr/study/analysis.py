@@ -36,9 +36,7 @@ def analyse(votes: pd.DataFrame) -> dict[str, Any]:
     ]
     answered = np.bincount(table["voter"])
     dealt = (
-        pd.to_numeric(votes["questions"], errors="coerce").max()
-        if "questions" in votes
-        else answered.max(initial=0)
+        pd.to_numeric(votes["questions"], errors="coerce").max() if "questions" in votes else answered.max(initial=0)
     )
     sides = compare(*(np.bincount(table["voter"], choice == side) for side in ("left", "right")))
     return {
@@ -63,14 +61,10 @@ def compare(wins: np.ndarray, losses: np.ndarray) -> dict[str, Any]:
     won, total, voters = int(wins.sum()), int((wins + losses).sum()), len(wins)
     counts = {"a_votes": won, "b_votes": total - won}
     if total == 0:
-        return counts | dict.fromkeys(
-            ("share", "interval", "p", "binomial_p", "one_sample_t_p", "two_sample_t_p")
-        )
+        return counts | dict.fromkeys(("share", "interval", "p", "binomial_p", "one_sample_t_p", "two_sample_t_p"))
     share, leads, z = won / total, wins - losses, stats.norm.ppf(0.975)
     variance = ((wins - share * (wins + losses)) ** 2).sum() / total**2 * voters / max(voters - 1, 1)
-    size = (
-        voters if voters == 1 or won in (0, total) else min(total, share * (1 - share) / max(variance, 1e-12))
-    )
+    size = voters if voters == 1 or won in (0, total) else min(total, share * (1 - share) / max(variance, 1e-12))
     middle, half = share + z**2 / (2 * size), z * np.sqrt(share * (1 - share) / size + z**2 / (4 * size**2))
     with warnings.catch_warnings(action="ignore"):  # Voters who all agree have no t-test.
         t_tests = stats.ttest_1samp(wins / (wins + losses), 0.5).pvalue, stats.ttest_ind(wins, losses).pvalue
@@ -110,7 +104,10 @@ def describe(report: dict[str, Any], by_question: bool = True) -> str:
     def share(found: dict[str, Any]) -> str:
         if found["share"] is None:
             return "none, since all votes are ties"
-        return f"{found['share']:.1%} (95% interval {found['interval'][0]:.1%} to {found['interval'][1]:.1%}), {p(found['p'])} by voter"
+        return (
+            f"{found['share']:.1%} (95% interval {found['interval'][0]:.1%} to {found['interval'][1]:.1%}), "
+            f"{p(found['p'])} by voter"
+        )
 
     completed = "" if report["completed"] is None else f", {report['completed']} completed questionnaires"
     lines = [f"{report['study'] or 'Votes'}: {report['votes']} votes, {report['voters']} voters{completed}"]
@@ -121,16 +118,11 @@ def describe(report: dict[str, Any], by_question: bool = True) -> str:
             f"  Share of {pair['a']}: {share(pair)}",
         ]
         lines.append(
-            f"  Exact binomial {p(pair['binomial_p'])}; one-sample t {p(pair['one_sample_t_p'])}; two-sample t {p(pair['two_sample_t_p'])}"
+            f"  Exact binomial {p(pair['binomial_p'])}; one-sample t {p(pair['one_sample_t_p'])}; "
+            f"two-sample t {p(pair['two_sample_t_p'])}"
         )
-        own = [
-            row
-            for row in report["questions"]
-            if by_question and (row["a"], row["b"]) == (pair["a"], pair["b"])
-        ]
-        lines += [
-            "    {question}: {a_votes} to {b_votes}, {ties} could not tell".format(**row) for row in own
-        ]
+        own = [row for row in report["questions"] if by_question and (row["a"], row["b"]) == (pair["a"], pair["b"])]
+        lines += ["    {question}: {a_votes} to {b_votes}, {ties} could not tell".format(**row) for row in own]
     lines += ["", "Bradley-Terry ranking:"] + [
         f"  {n}. {row['method']} ({row['strength']:+.2f})" for n, row in enumerate(report["ranking"], 1)
     ]

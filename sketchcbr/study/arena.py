@@ -19,9 +19,7 @@ SIZE = 640
 ABANDONED = 24 * 3600  # Seconds after which an unanswered ballot is deleted
 
 
-def deal_arena(
-    store: Store, artists: Mapping[str, Artist], voter: str, photo: Source | None
-) -> dict[str, Any]:
+def deal_arena(store: Store, artists: Mapping[str, Artist], voter: str, photo: Source | None) -> dict[str, Any]:
     """Return a ballot, with its pictures inline, on the visitor's photo or else an example."""
     chance = secrets.SystemRandom()
     contenders = [(name, "portrait") for name in artists] + [
@@ -38,20 +36,13 @@ def deal_arena(
     with store.begin() as db:
         db.execute(
             ballots.delete().where(
-                ballots.c.study == ARENA,
-                ballots.c.choice.is_(None),
-                ballots.c.shown < time.time() - ABANDONED,
+                ballots.c.study == ARENA, ballots.c.choice.is_(None), ballots.c.shown < time.time() - ABANDONED
             )
         )
         db.execute(ballots.insert(), row)
-    shown = {
-        "left": results[0].image,
-        "middle": results[0].steps[0].image.reduce(2),
-        "right": results[1].image,
-    }
+    shown = {"left": results[0].image, "middle": results[0].steps[0].image.reduce(2), "right": results[1].image}
     pictures = {
-        side: "data:image/png;base64," + base64.b64encode(blind(image)).decode()
-        for side, image in shown.items()
+        side: "data:image/png;base64," + base64.b64encode(blind(image)).decode() for side, image in shown.items()
     }
     return {
         "stage": "ballot",

@@ -58,9 +58,7 @@ def make_pictures(
     results = {}
     for name, source in contenders:
         if isinstance(source, Path):
-            results[name] = {
-                pair.photo: pair.sketch for pair in match([f.photo for f in files], listing(source)).pairs
-            }
+            results[name] = {pair.photo: pair.sketch for pair in match([f.photo for f in files], listing(source)).pairs}
         elif seen := trained_on(source[0].card.fingerprints, files):
             raise StudyError(
                 f"{source[0].name} was trained on {len(seen)} of these pairs, such as {seen[0]}; use held-out pairs."
@@ -74,22 +72,18 @@ def make_pictures(
                 continue
     if len(pictures) < count:
         raise StudyError(
-            f"Only {len(pictures)} pairs have a clear face and a sketch by every method; ask fewer than {count} questions or add pairs."
+            f"Only {len(pictures)} pairs have a clear face and a sketch by every method; "
+            f"ask fewer than {count} questions or add pairs."
         )
     return pictures
 
 
 def _question(
-    pair: PairFiles,
-    contenders: Sequence[tuple[str, Contender]],
-    results: dict[str, dict[Path, Path]],
-    middle: str,
+    pair: PairFiles, contenders: Sequence[tuple[str, Contender]], results: dict[str, dict[Path, Path]], middle: str
 ) -> dict[str, Image.Image]:
     sitter = find_sitters(pair.photo, limit=1)[0]
     drawing = drawing_in_frame(pair, sitter)
-    theirs = {
-        name: Image.fromarray(load_photo(found[pair.photo])).convert("L") for name, found in results.items()
-    }
+    theirs = {name: Image.fromarray(load_photo(found[pair.photo])).convert("L") for name, found in results.items()}
     side = max(
         64, min(MAX_SIDE, *(max(image.size) for image in (drawing, *theirs.values())))
     )  # Sharpness would give a method away.
@@ -104,7 +98,4 @@ def _question(
         | theirs
         | {"drawing": {MIDDLE: drawing}, "photo": {MIDDLE: Image.fromarray(sitter.photo)}, "none": {}}[middle]
     )
-    return {
-        name: ImageOps.pad(image, drawing.size, Image.Resampling.LANCZOS, "white")
-        for name, image in shown.items()
-    }
+    return {name: ImageOps.pad(image, drawing.size, Image.Resampling.LANCZOS, "white") for name, image in shown.items()}

@@ -49,9 +49,7 @@ class Mirror:
             api = open_repo(self.dataset, "dataset", public=False)
             commit = api.dataset_info(self.dataset, revision="main").sha
             folder = Path(
-                snapshot_download(
-                    self.dataset, repo_type="dataset", revision=commit, allow_patterns="changes/*.json"
-                )
+                snapshot_download(self.dataset, repo_type="dataset", revision=commit, allow_patterns="changes/*.json")
             )
             for path in sorted(folder.glob("changes/*.json")):
                 if path.name not in self._read:
@@ -78,17 +76,11 @@ class Mirror:
 
         with self.store.begin() as db:
             dealt = rows(
-                ballots.select().where(
-                    ~ballots.c.mirrored, (ballots.c.study != ARENA) | ballots.c.choice.is_not(None)
-                )
+                ballots.select().where(~ballots.c.mirrored, (ballots.c.study != ARENA) | ballots.c.choice.is_not(None))
             )
-            changed = [
-                study for study in rows(studies.select()) if self._saved.get(study["name"]) != study["closed"]
-            ]
+            changed = [study for study in rows(studies.select()) if self._saved.get(study["name"]) != study["closed"]]
             pictures = rows(
-                images.select().where(
-                    images.c.study.in_([s["name"] for s in changed if s["name"] not in self._saved])
-                )
+                images.select().where(images.c.study.in_([s["name"] for s in changed if s["name"] not in self._saved]))
             )
         pictures = [row | {"png": base64.b64encode(row["png"]).decode()} for row in pictures]
         return {"schema": SCHEMA, "studies": changed, "images": pictures, "ballots": dealt}
@@ -126,14 +118,11 @@ class Mirror:
                 self._saved[study["name"]] = self._saved.get(study["name"], False) or study["closed"]
             for row in changes["images"]:
                 db.execute(
-                    self.store.insert(images).on_conflict_do_nothing(),
-                    row | {"png": base64.b64decode(row["png"])},
+                    self.store.insert(images).on_conflict_do_nothing(), row | {"png": base64.b64decode(row["png"])}
                 )
             if changes["ballots"]:
                 insert = self.store.insert(ballots)
-                answer = {
-                    column: insert.excluded[column] for column in ("shown", "choice", "answered", "mirrored")
-                }
+                answer = {column: insert.excluded[column] for column in ("shown", "choice", "answered", "mirrored")}
                 unanswered = ballots.c.choice.is_(None) & insert.excluded.choice.is_not(None)
                 db.execute(
                     insert.on_conflict_do_update(["token"], set_=answer, where=unanswered),

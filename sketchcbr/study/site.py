@@ -48,7 +48,8 @@ class Site:
             raise StudyError("Studies are still being restored from the Hub; try again in a minute.")
         if on_space() and not self.mirror and not setting("DATABASE"):
             raise StudyError(
-                "This Space would lose study votes when it restarts; its host should set SKETCHCBR_DATASET or SKETCHCBR_DATABASE."
+                "This Space would lose study votes when it restarts; "
+                "its host should set SKETCHCBR_DATASET or SKETCHCBR_DATABASE."
             )
 
     def check_host(self, secret: str, address: str) -> None:

@@ -61,11 +61,7 @@ class Store:
     def __init__(self, url: str = "") -> None:
         url = url or setting("DATABASE")
         try:
-            self.url = (
-                sql.make_url(url)
-                if url
-                else sql.URL.create("sqlite", database=str(data_folder() / "votes.db"))
-            )
+            self.url = sql.make_url(url) if url else sql.URL.create("sqlite", database=str(data_folder() / "votes.db"))
         except (sql.exc.ArgumentError, ValueError) as error:
             raise StudyError(
                 "SKETCHCBR_DATABASE is no database URL; write it as postgresql://user:password@host/name."
@@ -82,20 +78,14 @@ class Store:
             engine = sql.create_engine(self.url, connect_args={"timeout": 30})
         else:
             engine = sql.create_engine(
-                self.url.set(drivername="postgresql+psycopg"),
-                pool_pre_ping=True,
-                connect_args={"connect_timeout": 5},
+                self.url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, connect_args={"connect_timeout": 5}
             )
         with engine.begin() as db:
             # WAL keeps reports from blocking votes. The lock keeps replicas that start together in step.
-            db.exec_driver_sql(
-                "PRAGMA journal_mode=WAL" if self.is_sqlite else "SELECT pg_advisory_xact_lock(67)"
-            )
+            db.exec_driver_sql("PRAGMA journal_mode=WAL" if self.is_sqlite else "SELECT pg_advisory_xact_lock(67)")
             db.execute(sql.schema.CreateTable(schema, if_not_exists=True))
             if (db.scalar(sql.func.max(schema.c.version)) or 0) > SCHEMA:
-                raise StudyError(
-                    "This database was written by a newer sketchcbr; upgrade sketchcbr to open it."
-                )
+                raise StudyError("This database was written by a newer sketchcbr; upgrade sketchcbr to open it.")
             db.execute(self.insert(schema).on_conflict_do_nothing(), {"version": SCHEMA})
             tables.create_all(db)
         return engine

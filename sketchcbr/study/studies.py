@@ -53,9 +53,7 @@ def add_study(store: Store, study: Study, pictures: Pictures) -> None:
 def png(image: Image.Image, compress_level: int = 6) -> bytes:
     """Return the pixels alone, with no metadata."""
     packed = io.BytesIO()
-    Image.frombytes(image.mode, image.size, image.tobytes()).save(
-        packed, "PNG", compress_level=compress_level
-    )
+    Image.frombytes(image.mode, image.size, image.tobytes()).save(packed, "PNG", compress_level=compress_level)
     return packed.getvalue()
 
 

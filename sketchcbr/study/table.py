@@ -15,9 +15,7 @@ from sketchcbr.study.voting import CHOICES
 
 NEEDED = ["question", "voter", "left", "right", "choice"]
 MAX_CSV_BYTES = 500_000_000
-_FORMULA = (
-    r"\s*[=+\-@＝＋－＠]|[\t\r']"  # How a cell starts if a spreadsheet would run it, or drop its first sign
-)
+_FORMULA = r"\s*[=+\-@＝＋－＠]|[\t\r']"  # How a cell starts if a spreadsheet would run it, or drop its first sign
 
 
 def stored_votes(store: Store, name: str) -> pd.DataFrame:
@@ -25,9 +23,7 @@ def stored_votes(store: Store, name: str) -> pd.DataFrame:
     kept = ballots.c["study", *NEEDED, "answered", "shown", "position", "participant"]
     with store.begin() as db:
         length = 0 if name == ARENA else find_study(db, name).length
-        rows = db.execute(
-            sql.select(*kept).where(ballots.c.study == name, ballots.c.choice.is_not(None))
-        ).all()
+        rows = db.execute(sql.select(*kept).where(ballots.c.study == name, ballots.c.choice.is_not(None))).all()
     votes = pd.DataFrame(
         list(map(tuple, rows)), columns=["study", *NEEDED, "answered", "shown", "position", "participant"]
     )
@@ -42,9 +38,7 @@ def export(votes: pd.DataFrame, path: Path) -> None:
     table = votes[["study", *NEEDED]].assign(
         time=time, seconds=(answered - votes["shown"].to_numpy(float)).clip(0).round(2)
     )
-    table = table.assign(
-        position=votes["position"] + 1, questions=votes["questions"], participant=votes["participant"]
-    )
+    table = table.assign(position=votes["position"] + 1, questions=votes["questions"], participant=votes["participant"])
     for column in ("study", *NEEDED, "participant"):
         table[column] = table[column].astype(str).str.replace(f"^(?={_FORMULA})", "'", regex=True)
     with writing(path) as draft:  # Quotes keep a semicolon in a cell from starting another.
@@ -89,13 +83,12 @@ def read_votes(path: Path) -> pd.DataFrame:
     )
     table = table[(table[NEEDED] != "").any(axis=1)]
     table = table.assign(choice=table["choice"].astype(str).str.lower())
-    wrong = (
-        ~table["choice"].isin(CHOICES) | (table[NEEDED] == "").any(axis=1) | (table["left"] == table["right"])
-    )
+    wrong = ~table["choice"].isin(CHOICES) | (table[NEEDED] == "").any(axis=1) | (table["left"] == table["right"])
     if wrong.any():
         row = table[wrong].iloc[0]
         found = ", ".join(f"{column} {row[column]!r}" for column in NEEDED)
         raise StudyError(
-            f"Line {row.name + start + 2} of {path.name} is no vote ({found}); a vote has a question, a voter, two different methods and a choice of left, right or tie."
+            f"Line {row.name + start + 2} of {path.name} is no vote ({found}); a vote has a question, "
+            "a voter, two different methods and a choice of left, right or tie."
         )
     return table

@@ -50,9 +50,7 @@ def enrol(store: Store, name: str, participant: str = "") -> str:
         if study.closed:
             raise StudyError(_CLOSED)
         for question, method in db.execute(
-            sql.select(images.c.question, images.c.method).where(
-                images.c.study == name, images.c.method != MIDDLE
-            )
+            sql.select(images.c.question, images.c.method).where(images.c.study == name, images.c.method != MIDDLE)
         ):
             methods[question].append(method)
         count = db.execute(
@@ -79,9 +77,7 @@ def standing(store: Store, name: str, voter: str) -> dict[str, Any]:
     with store.begin() as db:
         study = find_study(db, name)
         own = db.execute(
-            ballots.select()
-            .where(ballots.c.voter == voter, ballots.c.study == name)
-            .order_by(ballots.c.position)
+            ballots.select().where(ballots.c.voter == voter, ballots.c.study == name).order_by(ballots.c.position)
         ).all()
         current = next((row for row in own if row.choice is None), None)
         if own and current is None:
@@ -89,12 +85,7 @@ def standing(store: Store, name: str, voter: str) -> dict[str, Any]:
         if study.closed:
             raise StudyError(_CLOSED)
         if current is None:
-            return {
-                "stage": "consent",
-                "question": study.question,
-                "consent": study.consent,
-                "length": study.length,
-            }
+            return {"stage": "consent", "question": study.question, "consent": study.consent, "length": study.length}
         if current.shown is None:
             db.execute(
                 ballots.update()
@@ -137,9 +128,7 @@ def vote(store: Store, voter: str, token: str, choice: str) -> tuple[str, str] |
     with store.begin() as db:
         mine = (ballots.c.token == token, ballots.c.voter == voter, ballots.c.shown.is_not(None))
         dealt = db.execute(
-            sql.select(ballots, studies.c.closed)
-            .outerjoin(studies, studies.c.name == ballots.c.study)
-            .where(*mine)
+            sql.select(ballots, studies.c.closed).outerjoin(studies, studies.c.name == ballots.c.study).where(*mine)
         ).first()
         if dealt is None or choice not in CHOICES:
             raise StudyError("That answer does not belong to a question you were asked; reload the page.")

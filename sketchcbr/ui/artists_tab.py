@@ -45,7 +45,8 @@ def artists_tab(studio: Studio, tab: gr.Tab) -> list[Any]:
     status = gr.HTML(padding=False)
     with gr.Column(visible=False) as tools:
         gr.Markdown(
-            "### Teach your own artist\nGive 20 to 50 photos and your drawings of them, with matching names such as `anna.jpg` and `anna_sketch.png`. They are deleted when you leave this page."
+            "### Teach your own artist\nGive 20 to 50 photos and your drawings of them, with matching "
+            "names such as `anna.jpg` and `anna_sketch.png`. They are deleted when you leave this page."
         )
         learned = _teaching(studio)
         gr.Markdown("### Share through the Hugging Face Hub")
@@ -98,15 +99,10 @@ def artists_tab(studio: Studio, tab: gr.Tab) -> list[Any]:
 def _teaching(studio: Studio) -> Any:
     with gr.Row():
         photos, sketches = (
-            gr.File(label=label, file_count="multiple", height=150, min_width=200)
-            for label in ("Photos", "Drawings")
+            gr.File(label=label, file_count="multiple", height=150, min_width=200) for label in ("Photos", "Drawings")
         )
         archive = gr.File(
-            label="Or one zip with photos/ and sketches/",
-            file_types=[".zip"],
-            height=150,
-            min_width=200,
-            elem_id="zip",
+            label="Or one zip with photos/ and sketches/", file_types=[".zip"], height=150, min_width=200, elem_id="zip"
         )
     check = gr.Button("Check the pairs", variant="primary")
     found = gr.HTML(padding=False, min_height=30, elem_id="found")
@@ -135,20 +131,14 @@ def _teaching(studio: Studio) -> Any:
                 with gr.Row():
                     drop, reset, pack = (
                         gr.Button(label, size="sm", min_width=110)
-                        for label in (
-                            "Drop or keep this pair",
-                            "Undo its corrections",
-                            "Download corrected pairs",
-                        )
+                        for label in ("Drop or keep this pair", "Undo its corrections", "Download corrected pairs")
                     )
         with gr.Row():
             texts = [
                 gr.Textbox(label=label, max_length=1000, min_width=180)
                 for label in ("Artist's name", "Credit", "Terms of use")
             ]
-        merged = gr.Checkbox(
-            True, label="Keep only averages of 8 or more pairs, so that the artist is safe to publish"
-        )
+        merged = gr.Checkbox(True, label="Keep only averages of 8 or more pairs, so that the artist is safe to publish")
         replace = gr.Checkbox(label="Replace an artist of the same name")
         with gr.Row():
             start, cancel = gr.Button("Learn this artist", variant="primary"), gr.Button("Cancel")
@@ -165,10 +155,7 @@ def _teaching(studio: Studio) -> Any:
     def shown(own: "Workshop", all_pairs: bool = True) -> tuple:
         put, row = studio.scratch.put, own.current
         pairs = [
-            (
-                put(contact_sheet([(r.photo, mark_points(r.scan, r.points))], cell=200)),
-                f"{r.files.name}: {r.status}",
-            )
+            (put(contact_sheet([(r.photo, mark_points(r.scan, r.points))], cell=200)), f"{r.files.name}: {r.status}")
             for r in own.reviews
             if all_pairs
         ]
@@ -242,19 +229,11 @@ def _teaching(studio: Studio) -> Any:
             studio.offer(card.name, lesson.artist)
             left_out = "".join(notice(f"Left out {pair}: {why}") for pair, why in lesson.left_out.items())
             text = (
-                notice(f"{card.name} is now in the Sketch tab's gallery.")
-                + left_out
-                + notice(lesson.report, "report")
+                notice(f"{card.name} is now in the Sketch tab's gallery.") + left_out + notice(lesson.report, "report")
             )
             return text, gr.update(value=studio.scratch.put(lesson.sheet), visible=True)
 
-    check.click(
-        gather,
-        [photos, sketches, archive],
-        [found, reviewing, gallery, scan],
-        show_progress_on=found,
-        **_SLOW,
-    )
+    check.click(gather, [photos, sketches, archive], [found, reviewing, gallery, scan], show_progress_on=found, **_SLOW)
     for trigger, handler, inputs in (
         (gallery.select, select, []),
         (scan.select, place, [together]),

@@ -38,9 +38,7 @@ def live_tab(studio: Studio, sketching: SketchTab, tabs: gr.Tabs) -> gr.Radio:
                 raise SketchError("Start the webcam first.")
         return gr.Tabs(selected="sketch"), *sketching.take(request, frame, *controls)
 
-    message = gr.HTML(
-        notice("Allow the webcam, then press Record. Frames are deleted within minutes."), padding=False
-    )
+    message = gr.HTML(notice("Allow the webcam, then press Record. Frames are deleted within minutes."), padding=False)
     with gr.Row(equal_height=False):
         with gr.Column(scale=2, min_width=300):
             camera = gr.Image(
@@ -66,9 +64,7 @@ def live_tab(studio: Studio, sketching: SketchTab, tabs: gr.Tabs) -> gr.Radio:
         **PRIVATE | {"concurrency_limit": 24},
         **UNTOUCHED,
     )
-    sketching.then_compare(
-        button.click(finish, sketching.controls, [tabs, *sketching.taken], **sketching.busy)
-    )
+    sketching.then_compare(button.click(finish, sketching.controls, [tabs, *sketching.taken], **sketching.busy))
     for source, target in ((artist, sketching.artist), (sketching.artist, artist)):
         source.input(None, source, target, js="name => name")
     return artist

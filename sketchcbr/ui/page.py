@@ -18,10 +18,10 @@ from sketchcbr.ui.steps_tab import steps_tab
 from sketchcbr.ui.studio import Studio, notice, told
 
 MAX_QUEUE = 64
-_HEADER = "<h1>sketchcbr</h1><p>Your portrait, in an artist's own hand. Photos stay on this server and are soon deleted.</p>"
-_WARMING = (
-    "Sharpening the pencils. The very first start compiles the drawing code, which takes about 20 seconds."
+_HEADER = (
+    "<h1>sketchcbr</h1><p>Your portrait, in an artist's own hand. Photos stay on this server and are soon deleted.</p>"
 )
+_WARMING = "Sharpening the pencils. The very first start compiles the drawing code, which takes about 20 seconds."
 
 
 def build_page(studio: Studio, site: Site) -> gr.Blocks:
@@ -65,10 +65,7 @@ def _endpoint(studio: Studio) -> None:
             sketch(photo["path"], studio.artist(artist)).save(path := studio.scratch.path("portrait.png"))
         return str(path)
 
-    inputs = [
-        gr.Image(label="photo", visible=False),
-        gr.Textbox(DEFAULT_ARTIST, label="artist", visible=False),
-    ]
+    inputs = [gr.Image(label="photo", visible=False), gr.Textbox(DEFAULT_ARTIST, label="artist", visible=False)]
     output = gr.Image(label="portrait", visible=False)
     gr.Button(visible=False).click(
         portrait, inputs, output, api_name="sketch", **DRAWING | {"api_visibility": "public"}, **UNTOUCHED

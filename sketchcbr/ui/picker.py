@@ -12,9 +12,7 @@ from sketchcbr.ui.studio import Studio, sample
 
 
 def artist_picker(studio: Studio) -> gr.Radio:
-    return gr.Radio(
-        list(studio.artists), value=DEFAULT_ARTIST, label="Artist", elem_classes="artists", container=False
-    )
+    return gr.Radio(list(studio.artists), value=DEFAULT_ARTIST, label="Artist", elem_classes="artists", container=False)
 
 
 def refreshed(studio: Studio) -> tuple[str, Any, Any]:
@@ -24,11 +22,7 @@ def refreshed(studio: Studio) -> tuple[str, Any, Any]:
         f".artists label:nth-of-type({n})::before {{background-image: url({data_url(sample(artist))}) !important}}"
         for n, artist in enumerate(artists.values(), 1)
     )
-    return (
-        f"<style>{''.join(rules)}</style>",
-        gr.update(choices=list(artists)),
-        gr.update(choices=list(artists)),
-    )
+    return (f"<style>{''.join(rules)}</style>", gr.update(choices=list(artists)), gr.update(choices=list(artists)))
 
 
 def data_url(image: Image.Image) -> str:

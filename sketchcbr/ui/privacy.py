@@ -51,9 +51,7 @@ class Scratch:
         for entry in [*self.folder.iterdir(), *set(self._parent.glob("sketchcbr-scratch-*")) - {self.folder}]:
             with suppress(OSError):
                 facts = [path.stat() for path in (entry, *entry.glob("*"))]
-                entries.append(
-                    (max(fact.st_mtime for fact in facts), sum(fact.st_size for fact in facts), entry)
-                )
+                entries.append((max(fact.st_mtime for fact in facts), sum(fact.st_size for fact in facts), entry))
         kept = 0
         for changed, size, entry in sorted(entries, reverse=True):
             kept += size

@@ -30,13 +30,7 @@ def _report(site: Site, key: str) -> tuple[list, Callable[[str], tuple]]:
             min_width=280,
         )
         questions = gr.BarPlot(
-            x="Question",
-            y="Votes",
-            color="For",
-            label="Votes by question",
-            visible=False,
-            height=320,
-            min_width=280,
+            x="Question", y="Votes", color="For", label="Votes by question", visible=False, height=320, min_width=280
         )
     text = gr.HTML(padding=False, elem_id=key)
 
@@ -50,9 +44,7 @@ def _report(site: Site, key: str) -> tuple[list, Callable[[str], tuple]]:
             for side, count in (("a", "a_votes"), ("b", "b_votes"), ("", "ties"))
         ]
         votes = (
-            pd.DataFrame(rows, columns=["Question", "For", "Votes"])
-            .groupby(["Question", "For"], as_index=False)
-            .sum()
+            pd.DataFrame(rows, columns=["Question", "For", "Votes"]).groupby(["Question", "For"], as_index=False).sum()
         )
         strengths = pd.DataFrame([row.values() for row in found["ranking"]], columns=["Method", "Strength"])
         return notice(describe(found, by_question=False), "report" if rows else "note"), *(
@@ -73,8 +65,7 @@ def results_tab(site: Site, studio: Studio, tab: gr.Tab) -> None:
             chosen = gr.Dropdown([], label="Study", allow_custom_value=True)
             with gr.Row():
                 read, export, close = (
-                    gr.Button(label, min_width=110)
-                    for label in ("Read results", "Export CSV", "Close the study")
+                    gr.Button(label, min_width=110) for label in ("Read results", "Export CSV", "Close the study")
                 )
             report, _ = _report(site, "study-report")
             gr.Markdown("### A new study")
@@ -112,9 +103,7 @@ def results_tab(site: Site, studio: Studio, tab: gr.Tab) -> None:
             site.check_host(secret, address(request))
             site.check_lasting()
             known = studies.list_studies(site.store)
-        lines = [
-            f"{name}: {'closed' if closed else f'open at /vote/{name}'}" for name, closed in known.items()
-        ]
+        lines = [f"{name}: {'closed' if closed else f'open at /vote/{name}'}" for name, closed in known.items()]
         return (
             "".join(map(notice, lines or ["There are no studies yet."])),
             gr.update(visible=True),
@@ -164,15 +153,10 @@ def results_tab(site: Site, studio: Studio, tab: gr.Tab) -> None:
                 raise StudyError("Add a zip of held-out pairs.")
             pairs = match_folder(unzip(Path(archive), Path(scratch))).pairs
             folders = {
-                path.name: path
-                for pair in pairs[:1]
-                for path in listing(pair.photo.parents[1])
-                if path.is_dir()
+                path.name: path for pair in pairs[:1] for path in listing(pair.photo.parents[1]) if path.is_dir()
             }
             contenders = [
-                build.contender(spec.strip(), folders.get, studio.artist)
-                for spec in specs.split(",")
-                if spec.strip()
+                build.contender(spec.strip(), folders.get, studio.artist) for spec in specs.split(",") if spec.strip()
             ]
             studies.add_study(site.store, study, build.make_pictures(pairs, contenders, middle, count))
         return show(request, secret)

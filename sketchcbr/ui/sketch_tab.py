@@ -55,15 +55,18 @@ class SketchTab:
 
     def _inputs(self) -> None:
         self.photo = gr.Image(
-            label="Your photo", sources=["upload", "webcam", "clipboard"], height=300, buttons=[], elem_id="photo",
-            webcam_options=gr.WebcamOptions(mirror=False), placeholder="# Drop a photo here\nor click to choose one",
-        )  # fmt: skip
+            label="Your photo",
+            sources=["upload", "webcam", "clipboard"],
+            height=300,
+            buttons=[],
+            elem_id="photo",
+            webcam_options=gr.WebcamOptions(mirror=False),
+            placeholder="# Drop a photo here\nor click to choose one",
+        )
         with gr.Row(elem_classes="examples"):
             self.examples = {name: gr.Button(f"Try {name}", size="sm", min_width=120) for name in EXAMPLES}
         with gr.Column(visible=False) as self.group:
-            self.faces = gr.Image(
-                label="Click a face to draw it", interactive=False, buttons=[], elem_id="faces"
-            )
+            self.faces = gr.Image(label="Click a face to draw it", interactive=False, buttons=[], elem_id="faces")
             self.everyone = gr.Checkbox(label="Draw everyone")
         self.artist = artist_picker(self.studio)
         self.credit = gr.HTML(self._credit(DEFAULT_ARTIST), padding=False)
@@ -83,9 +86,7 @@ class SketchTab:
             self.size = gr.Radio([1024, 2048, 4096], value=1024, label="Size of the download, in pixels")
 
     def _outputs(self) -> None:
-        self.message = gr.HTML(
-            notice("Add a photo, and your portrait appears here."), padding=False, elem_id="message"
-        )
+        self.message = gr.HTML(notice("Add a photo, and your portrait appears here."), padding=False, elem_id="message")
         self.view = gr.State("")
         with gr.Tabs():
             with gr.Tab("Portrait") as plain:
@@ -137,21 +138,16 @@ class SketchTab:
             )
         ]
         for name, button in self.examples.items():
-            events.append(
-                button.click(self.example, [gr.State(name), *self.controls], self.taken, **self.busy)
-            )
+            events.append(button.click(self.example, [gr.State(name), *self.controls], self.taken, **self.busy))
         events.append(
             self.faces.select(self.pick, self.controls, [self.faces, self.everyone, *self.shown], **self.busy)
         )
-        changes = [
-            control.change for control in (self.artist, self.exaggeration, self.method, self.frame)
-        ] + [self.everyone.input]
-        events.append(
-            gr.on(changes, self.redraw, self.controls, self.shown, **self.busy, trigger_mode="always_last")
-        )
+        changes = [control.change for control in (self.artist, self.exaggeration, self.method, self.frame)] + [
+            self.everyone.input
+        ]
+        events.append(gr.on(changes, self.redraw, self.controls, self.shown, **self.busy, trigger_mode="always_last"))
         events += [
-            tab.select(lambda name: name, gr.State(name), self.view, **PRIVATE)
-            for name, tab in self.views.items()
+            tab.select(lambda name: name, gr.State(name), self.view, **PRIVATE) for name, tab in self.views.items()
         ]
         for event in events:
             self.then_compare(event)
@@ -192,9 +188,7 @@ class SketchTab:
             visit.sitters = find_sitters(photo)
             several = len(visit.sitters) > 1
             shown = self.studio.scratch.put(
-                ImageOps.contain(
-                    Image.fromarray(visit.sitters[0].photo), (SHOWN, SHOWN), Image.Resampling.BILINEAR
-                )
+                ImageOps.contain(Image.fromarray(visit.sitters[0].photo), (SHOWN, SHOWN), Image.Resampling.BILINEAR)
             )
             return (
                 shown,
@@ -220,10 +214,7 @@ class SketchTab:
         for n, sitter in enumerate(visit.sitters):
             box = [edge * shown.width / photo.width for edge in sitter.box]
             ImageDraw.Draw(shown).rounded_rectangle(
-                box,
-                6,
-                outline="#ff7a1a" if n == visit.chosen else "white",
-                width=6 if n == visit.chosen else 3,
+                box, 6, outline="#ff7a1a" if n == visit.chosen else "white", width=6 if n == visit.chosen else 3
             )
         return self.studio.scratch.put(shown)
 
@@ -233,9 +224,7 @@ class SketchTab:
             return gr.skip(), False, gr.skip(), notice(_FORGOTTEN, "problem"), gr.skip()
         place = np.array(click.index) * max(visit.sitters[0].photo.shape) / SHOWN
         visit.sitters = [replace(sitter) for sitter in visit.sitters]  # Only the face in use keeps its views.
-        visit.chosen = int(
-            np.argmin([np.hypot(*(sitter.mesh[:, :2].mean(0) - place)) for sitter in visit.sitters])
-        )
+        visit.chosen = int(np.argmin([np.hypot(*(sitter.mesh[:, :2].mean(0) - place)) for sitter in visit.sitters]))
         return self._faces(visit), False, *self.redraw(request, *controls[:-1], False)
 
     def _sketch(self, visit: Visit, controls: tuple, **changes: Any) -> Result:
@@ -244,12 +233,7 @@ class SketchTab:
             raise SketchError(_FORGOTTEN)
         sitters = visit.sitters if everyone else visit.sitters[visit.chosen]
         return sketch(
-            sitters,
-            self.studio.artist(artist),
-            method=method,
-            size=size,
-            exaggeration=exaggeration,
-            frame=frame,
+            sitters, self.studio.artist(artist), method=method, size=size, exaggeration=exaggeration, frame=frame
         )
 
     def redraw(self, request: gr.Request, *controls: Any) -> tuple:
@@ -269,8 +253,7 @@ class SketchTab:
             if view == "slider":
                 return (put(visit.result.steps[0].image), put(visit.result.image)), None
             return None, [
-                (put(self._sketch(visit, controls, artist=name, size=1024).image), name)
-                for name in self.studio.artists
+                (put(self._sketch(visit, controls, artist=name, size=1024).image), name) for name in self.studio.artists
             ]
 
     def download(self, request: gr.Request, suffix: str, *controls: Any) -> str:

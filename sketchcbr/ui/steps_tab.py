@@ -33,9 +33,7 @@ def steps_tab(studio: Studio, tab: gr.Tab) -> None:
             )
         number = int(np.clip(number, 1, len(result.steps)))
         step = result.steps[number - 1]
-        choices = next(
-            (earlier.choices for earlier in reversed(result.steps[:number]) if earlier.choices), ()
-        )
+        choices = next((earlier.choices for earlier in reversed(result.steps[:number]) if earlier.choices), ())
         rows = [
             (region, n, choice.fitness)
             for region, own in zip(REGIONS, choices, strict=False)
@@ -67,9 +65,7 @@ def steps_tab(studio: Studio, tab: gr.Tab) -> None:
 
     def advance(request: gr.Request, number: int) -> tuple:
         more = number + 1 < count(request)
-        return min(number + 1, count(request)), *(
-            (gr.skip(), gr.skip()) if more else (gr.Timer(active=False), "Play")
-        )
+        return min(number + 1, count(request)), *((gr.skip(), gr.skip()) if more else (gr.Timer(active=False), "Play"))
 
     with gr.Row(equal_height=True):
         play = gr.Button("Play", variant="primary", scale=0, min_width=90)
@@ -78,12 +74,7 @@ def steps_tab(studio: Studio, tab: gr.Tab) -> None:
     with gr.Row(equal_height=False):
         with gr.Column(min_width=300):
             picture = gr.Image(
-                label="This step",
-                show_label=False,
-                interactive=False,
-                buttons=[],
-                elem_id="step",
-                elem_classes="paper",
+                label="This step", show_label=False, interactive=False, buttons=[], elem_id="step", elem_classes="paper"
             )
         with gr.Column(min_width=300):
             table = gr.HTML(padding=False)
@@ -111,7 +102,8 @@ def _recalled(cases: Cases, choices: Sequence[Sequence[Choice]]) -> str:
         case, fitness, weight = own[-1]
         picture = data_url(Image.fromarray(255 - cases.sketches[case][region.box] * region.inside))
         cells.append(
-            f'<figure><img src="{picture}" alt="The case recalled for the {name}"><figcaption><b>{name.capitalize()}</b><br>'
+            f'<figure><img src="{picture}" alt="The case recalled for the '
+            f'{name}"><figcaption><b>{name.capitalize()}</b><br>'
             f"case {case + 1}, round {len(own)}<br>fitness {fitness:.3f}<br>weight {weight:.0%}</figcaption></figure>"
         )
     return f'<div class="cases">{"".join(cells)}</div>'

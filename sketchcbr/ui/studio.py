@@ -26,7 +26,7 @@ if TYPE_CHECKING:  # It brings scikit-learn, which is slow to import.
     from sketchcbr.learn.workshop import Workshop
 
 IDLE = 20 * 60  # Seconds after which an open page's photo is forgotten
-MAX_VISITS = 24  # Beyond it the longest idle is forgotten, which bounds the memory.
+MAX_VISITS = 32  # Beyond it the longest idle is forgotten, which bounds the memory.
 
 
 @dataclass
@@ -45,9 +45,7 @@ class Visit:
 class Studio:
     def __init__(self) -> None:
         self.scratch = Scratch()
-        self.artists = {
-            name: load_artist(name) for name in sorted(shipped_names(), key=DEFAULT_ARTIST.__ne__)
-        }
+        self.artists = {name: load_artist(name) for name in sorted(shipped_names(), key=DEFAULT_ARTIST.__ne__)}
         self.notes: list[str] = []  # Why a listed artist is missing
         self.ready = threading.Event()
         self._visits: dict[str, Visit] = {}
@@ -71,22 +69,21 @@ class Studio:
             sketch(example(), method=method, size=64)
 
     def offer(self, name: str, artist: Artist) -> None:
-        self.artists = self.artists | {
-            name: artist
-        }  # A new dict, as other threads may be reading the old one.
+        self.artists = self.artists | {name: artist}  # A new dict, as other threads may be reading the old one.
 
     def artist(self, name: str) -> Artist:
         """Return an artist on offer. A visitor's words never reach `load_artist`, which reads folders."""
         if not isinstance(name, str) or name not in self.artists:
-            raise ArtistError(
-                f"There is no artist {str(name)[:80]!r} here; choose one of {', '.join(self.artists)}."
-            )
+            raise ArtistError(f"There is no artist {str(name)[:80]!r} here; choose one of {', '.join(self.artists)}.")
         return self.artists[name]
 
     def visit(self, request: gr.Request) -> Visit:
         with self._lock:
             visit = self._visits.pop(str(request.session_hash), None) or Visit()
             visit.seen, self._visits[str(request.session_hash)] = time.monotonic(), visit
+            for idle in list(self._visits.values())[:-4]:
+                for sitter in idle.sitters:
+                    sitter.lighten()
             if len(self._visits) > MAX_VISITS:
                 empty = (
                     key
@@ -103,9 +100,7 @@ class Studio:
     def sweep(self) -> None:
         self.scratch.sweep()
         with self._lock:
-            self._visits = {
-                key: visit for key, visit in self._visits.items() if time.monotonic() - visit.seen < IDLE
-            }
+            self._visits = {key: visit for key, visit in self._visits.items() if time.monotonic() - visit.seen < IDLE}
 
 
 @lru_cache(maxsize=64)

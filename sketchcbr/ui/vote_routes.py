@@ -39,9 +39,7 @@ def vote_routes(site: Site, studio: Studio) -> FastAPI:
 
     @app.post("/api/studies/{name}/join")
     def join(
-        request: Request,
-        name: str,
-        participant: Annotated[str, Query(max_length=100, pattern=r"^[^\x00-\x1f]*$")] = "",
+        request: Request, name: str, participant: Annotated[str, Query(max_length=100, pattern=r"^[^\x00-\x1f]*$")] = ""
     ) -> dict:
         site.check_lasting()
         site.limit.spend(address(request), 5)
@@ -63,9 +61,7 @@ def vote_routes(site: Site, studio: Studio) -> FastAPI:
     @app.get("/api/picture")
     def picture(token: Id, side: str) -> Response:
         return Response(
-            voting.picture(site.store, token, side),
-            media_type="image/png",
-            headers={"Cache-Control": "no-store"},
+            voting.picture(site.store, token, side), media_type="image/png", headers={"Cache-Control": "no-store"}
         )
 
     @app.post("/api/arena")
@@ -78,9 +74,7 @@ def vote_routes(site: Site, studio: Studio) -> FastAPI:
                 with (photo := Path(folder, "photo")).open("wb") as file:
                     async for chunk in request.stream():
                         if file.write(chunk) and file.tell() > MAX_BYTES:
-                            raise PhotoError(
-                                f"This file is over {MAX_BYTES // 10**6} MB; save it as a smaller JPEG."
-                            )
+                            raise PhotoError(f"This file is over {MAX_BYTES // 10**6} MB; save it as a smaller JPEG.")
 
                 def deal() -> dict:
                     with drawing:

@@ -1,0 +1,59 @@
+"""Tell face, skin, ears and cloth apart, from the mesh and the photo's colour and texture."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sketchcbr.geometry import blur, fill, ramp
+from sketchcbr.see import landmarks
+from sketchcbr.see.view import UNIT, View, skin_colour
+
+
+class Zones(NamedTuple):
+    """What is where. Each is (H, W) float32, from 0 to 1."""
+
+    face: np.ndarray
+    mouth: np.ndarray  # Between the lips
+    head: np.ndarray  # The face, and all above the chin
+    bare: np.ndarray  # Skin without hair or features
+    ears: np.ndarray
+    cloth: np.ndarray  # Coloured cloth
+
+
+def zones_of(view: View) -> Zones:
+    face = blur(fill(view.shape, view.mesh[landmarks.OVAL]), 2)
+    mouth = blur(fill(view.shape, view.mesh[landmarks.MOUTH]), 0.7) ** 2
+    rows = np.arange(view.shape[0], dtype=np.float32)[:, None] - float(view.mesh[landmarks.CHIN, 1])
+    return Zones(face, mouth, np.maximum(ramp(rows, 0.2 * UNIT, -0.4 * UNIT), face), *_skin(view, face), _cloth(view))
+
+
+def _cloth(view: View) -> np.ndarray:
+    """Return 1 on colours that neither hair nor skin has, such as a headscarf's."""
+    red, green, blue = cv2.split(blur(view.rgb.astype(np.float32), 4))
+    odd = np.maximum(np.maximum(blue - green, green - red), 0.3 * (red - green) - 0.8 * (green - blue))
+    return ramp(odd / (40 + (red + green + blue) / 3), 0.16, 0.24)
+
+
+def _skin(view: View, face: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return where bare skin is, on face, scalp and neck, and where ears show.
+
+    Skin has no strands, and is smooth or red: light scatters in it and reddens its shadows, but not hair's.
+    """
+    mesh = view.mesh
+    if np.ptp(skin_colour(view.rgb, mesh)) < 8:  # Without colour, dark hair is as smooth as a shadow.
+        return np.zeros_like(face), np.zeros_like(face)
+    light, red, _ = cv2.split(blur(view.colour, 2))
+    features = fill(view.shape, mesh[landmarks.LIPS], *mesh[list(landmarks.BROWS)], *mesh[list(landmarks.EYES)])
+    near = ramp(blur(face, 24), 0.02, 0.1) * ramp(blur(features, 3), 0.2, 0.03) * ramp(light, -1.8, -1.4)
+    strandless = ramp(np.hypot(*view.texture.flow.transpose(2, 0, 1)), 0.6, 0.25)
+    smooth = np.maximum((1 - view.texture.rough) * ramp(red, -0.15, -0.03), ramp(red, -0.04, 0.08))
+    outwards = (mesh[454] - mesh[234]) * 0.55 * UNIT / (np.hypot(*(mesh[454] - mesh[234])) + 1e-6)
+    beside = [
+        np.vstack([mesh[side], mesh[side[::-1]] + sign * outwards])
+        for sign, side in ((-1, [162, 132]), (1, [389, 361]))
+    ]
+    ears = (
+        blur(fill(view.shape, *beside), 2) * (1 - face) * ramp(red, -0.05, 0.04) * ramp(light, -1.0, -0.6) * view.mask
+    )
+    return np.maximum(blur(near * strandless * smooth, 2), 0.8 * ears), ears
