@@ -9,7 +9,8 @@ from typing import TypeVar
 import scipy.linalg  # noqa: F401 - numba multiplies with scipy's BLAS, which must be loaded to be found.
 from threadpoolctl import ThreadpoolController
 
-First, Second = TypeVar("First"), TypeVar("Second")
+First = TypeVar("First")
+Second = TypeVar("Second")
 _helper, _libraries = ThreadPoolExecutor(1), ThreadpoolController()
 _lock, _limit, _users = threading.Lock(), ExitStack(), 0
 

@@ -69,6 +69,9 @@ def _flow(view: View, direction: np.ndarray, zones: Zones, hair: np.ndarray) -> 
     """Return which way strokes run, and where they curl. Shade runs straight, and hair bends as in the photo."""
     texture, near, far = view.texture, blur(direction, 2), blur(direction, 8)
     field = far + _SLANT + (hair * (0.4 + 0.6 * zones.head))[..., None] * (0.5 * (near - far) + texture.flow)
+    # Under the chin, what has no clear direction is clothing, which is hatched on a slant.
+    unsure = (1 - zones.head) * ramp(blur(np.hypot(field[..., 0], field[..., 1]), 8), 0.75, 0.5)
+    field += unsure[..., None] * (10 * _SLANT - field)
     crown = ramp(hair, 0.5, 0.9) * zones.head
     # Felt, skin and noise also lack direction, but are smoother. A few rough spots are not curly hair.
     curly = np.average(texture.curl * ramp(texture.rough, 0.1, 0.7), weights=crown * (1 - zones.face) + 1e-6)
