@@ -110,8 +110,7 @@ def _iterations(choices: list[list[Choice]], tone: Callable[[list[list[Choice]]]
     for count in range(1, max(map(len, choices)) + 1):
         so_far, busy = [own[:count] for own in choices], sum(len(own) >= count for own in choices)
         text = (
-            f"{busy} of the nine parts of the face blend in one more drawing. "
-            "A part stops when that would gain under 1%."
+            f"{busy} of the 9 parts of the face blend in one more drawing. A part stops when that would gain under 1%."
         )
         first = "For each of nine parts of the face, the artist recalls how they drew the most similar one."
         yield State(f"Recall, round {count}", text if count > 1 else first, partial(tone, so_far), choices=so_far)

@@ -4,9 +4,11 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
 import pytest
+from gradio import Request
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from PIL import Image
@@ -16,6 +18,7 @@ from voters import add_trial
 from sketchcbr import sketch
 from sketchcbr.study.store import Store
 from sketchcbr.ui import privacy
+from sketchcbr.ui.studio import Studio
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +101,18 @@ def test_old_uploads_and_a_killed_process_s_are_swept(tmp_path, monkeypatch):
     monkeypatch.setattr(privacy, "MAX_SCRATCH_BYTES", 10)
     scratch.sweep()
     assert not new.exists()
+
+
+def test_a_form_s_uploads_last_while_its_visitor_works(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
+    studio, visitor = Studio(), Request(session_hash="a")
+    studio.hold(visitor, [upload := studio.scratch.put(Image.new("L", (9, 9)))])
+    for kept in (True, False):
+        for path in (Path(upload), Path(upload).parent):
+            os.utime(path, (0, time.time() - 200))
+        studio.sweep()
+        assert Path(upload).exists() == kept
+        studio.leave(visitor)
 
 
 def test_a_deployed_space_starts_and_draws(hub, command, photo, tmp_path):

@@ -215,6 +215,9 @@ def test_export_is_inert_and_survives_a_spreadsheet(store, tmp_path):
         csv.writer(file, delimiter=";").writerows([["Votes"], [cell.title() for cell in rows[0]], *rows[1:], [""] * 11])
     expected = analyse(stored_votes(store, "trial"))
     assert analyse(read_votes(path)) == analyse(read_votes(saved)) == expected and expected["completed"] == 1
+    saved.write_text(path.read_text().replace("alpha", "Alpha", 1))
+    with pytest.raises(StudyError, match="one way"):
+        read_votes(saved)
     path.write_text(path.read_text().replace('"left"', '"links"'))
     with pytest.raises(StudyError, match=r"Line 2 .*links"):
         read_votes(path)

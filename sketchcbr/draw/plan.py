@@ -32,6 +32,7 @@ class Plan(NamedTuple):
     field: np.ndarray  # (2, H, W) doubled angles for hatching
     curl: np.ndarray
     locks: np.ndarray  # Above 0 on a lock of hair, down to −1 between locks
+    relief: np.ndarray  # How much darker or lighter the photo's own folds and highlights would make the tone
     modelling: np.ndarray  # The face's light and shade, as faint ink
 
 
@@ -43,7 +44,7 @@ def plan(view: View, imagined: Imagined, prior: LinePrior | None) -> Plan:
     ink = (imagined.ink * (1 + creases * (0.3 + 0.55 * np.maximum(face, ears)))).clip(0, 1)
     tone, lines = split(ink)
     tone = np.maximum(tone, _carried_out(view, tone, face, head))
-    tone = tone * (1 - bare * (1 - 1 / (1 + 4 * tone)))  # A shadow on skin stays a light shade.
+    tone = tone * (1 - bare * (1 - 1 / np.sqrt(1 + (4.5 * tone) ** 2)))  # A shadow on skin stays a light shade.
     ink = np.minimum(ink, ink * (1 - bare) + bare * (tone + lines / 2))
     hair = ramp(blur(tone, 2) / (np.percentile(tone[::4, ::4], 97) + 0.02), 0.15, 0.45)
     hair *= (1 - 0.6 * face) * (1 - bare) * (1 - 0.8 * cloth)
@@ -57,12 +58,14 @@ def plan(view: View, imagined: Imagined, prior: LinePrior | None) -> Plan:
 
     folds = 0.75 * np.tanh(texture.shade - blur(texture.shade, 10)) * (1 - face) * head
     fair = ramp(blur(view.colour[..., 0], 5), -0.7, -0.05) * hair * (1 - face)  # Grey and blond stay light.
-    tone = tone * (1 + folds + 0.45 * texture.locks * np.maximum(hair, cloth)).clip(0) * (1 - 0.4 * fair)
+    relief = (1 + folds + 0.45 * texture.locks * np.maximum(hair, cloth)).clip(0) * (1 - 0.4 * fair) - 1
     contrast = 0.37 + 0.5 * float(np.average(texture.shade**2, weights=face + 1e-9)) ** 0.5
     modelling = 0.27 * np.tanh((texture.shade / contrast + 0.12).clip(0)) * np.maximum(face, 0.6 * ears)
     field, curl = _flow(view, imagined.direction, zones, hair)
     template = [] if prior is None else _template(lines, view.mesh, prior)
-    return Plan(view, zones, ink, tone, lines, template, hair, field, curl, _locks(hair, field, curl), modelling)
+    return Plan(
+        view, zones, ink, tone, lines, template, hair, field, curl, _locks(hair, field, curl), relief, modelling
+    )
 
 
 def _flow(view: View, direction: np.ndarray, zones: Zones, hair: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

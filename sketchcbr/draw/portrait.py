@@ -40,8 +40,9 @@ def draw(plan: Plan, hand: Hand) -> Drawing:
     lay(light, Strokes.join(features, outlines))
     excess = np.maximum(plan.ink - plan.tone - blur(1 - light, 1.0), 0)
 
+    tone = plan.tone * (1 + np.maximum(hand.relief, plan.zones.cloth) * plan.relief)
     tone = hand.darkness * (
-        plan.tone * (1 + hand.clumping * plan.locks * (1 - plan.tone)) + excess * (1 - 0.6 * plan.hair)
+        tone * (1 + hand.clumping * plan.locks * (1 - tone).clip(0)) + excess * (1 - 0.6 * plan.hair)
     )
     drawn = tone * tone * tone / (tone**2 + (hand.highlights + hand.clothes * (1 - plan.zones.head)) ** 2)
     drawn = (drawn * (1 - hollows) * view.inside).clip(0, 0.95)

@@ -22,6 +22,7 @@ class Hand:
     length: Annotated[float, Field(ge=10, le=120)] = 40.0
     spacing: Annotated[float, Field(ge=1, le=6)] = 3.0  # The scale at which hatching is even
     clumping: Annotated[float, Field(ge=0.05, le=1.3)] = 0.7  # How far hair gathers in locks with paper between
+    relief: Annotated[float, Field(ge=0.1, le=1)] = 1.0  # How far hair follows the photo's light and dark
     darkness: Annotated[float, Field(ge=0.5, le=2)] = 1.0
     highlights: Annotated[float, Field(ge=0.004, le=0.2)] = 0.03  # Lighter tone is left as paper.
     smudge: Annotated[float, Field(ge=0.1, le=0.95)] = 0.55  # The share of dark tone that shows no strokes

@@ -43,7 +43,7 @@ def fit_hand(pairs: Sequence[Pair], plans: Sequence[Plan]) -> Iterator[Hand]:
             ratios = (own_bands.mean(0) + 1e-3) / (bands.mean(0) + 1e-3)
             oddness = sum(np.log(getattr(hand, name) / getattr(Hand, name)) ** 2 for name in _SEARCHED)
             return float(
-                0.07 * ((_BAND_WEIGHTS * np.log(ratios)) ** 2).sum() + 0.002 * oddness - scoot - information.mean()
+                0.07 * ((_BAND_WEIGHTS * np.log(ratios)) ** 2).sum() + 0.001 * oddness - scoot - information.mean()
             )
 
         hand = _measure(pairs, plans)

@@ -24,12 +24,17 @@ MAX_PAIRS = 200
 
 
 class Workshop:
-    """It owns a copy of the files, which is deleted with it."""
+    """It keeps a copy of the files in `scratch`, which is deleted with it."""
 
     def __init__(
-        self, photos: Sequence[Path], sketches: Sequence[Path], archive: Path | None, progress: Progress
+        self,
+        photos: Sequence[Path],
+        sketches: Sequence[Path],
+        archive: Path | None,
+        scratch: tempfile.TemporaryDirectory,
+        progress: Progress,
     ) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="sketchcbr-pairs-")
+        self._scratch = scratch
         self.folder = Path(self._scratch.name)
         if archive:
             unzip(archive, self.folder)

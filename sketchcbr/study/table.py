@@ -1,6 +1,7 @@
 """Votes as a table: from the store, to CSV, and back from a spreadsheet's CSV."""
 
 import csv
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -91,4 +92,8 @@ def read_votes(path: Path) -> pd.DataFrame:
             f"Line {row.name + start + 2} of {path.name} is no vote ({found}); a vote has a question, "
             "a voter, two different methods and a choice of left, right or tie."
         )
+    spellings: dict[str, str] = {}
+    for name in {*table["left"].unique(), *table["right"].unique()}:
+        if (other := spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)) != name:
+            raise StudyError(f"{path.name} names both {name!r} and {other!r}; spell each method one way.")
     return table

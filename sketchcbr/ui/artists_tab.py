@@ -104,6 +104,8 @@ def _teaching(studio: Studio) -> Any:
         archive = gr.File(
             label="Or one zip with photos/ and sketches/", file_types=[".zip"], height=150, min_width=200, elem_id="zip"
         )
+    for upload in (photos, sketches, archive):
+        upload.upload(studio.hold, upload, **PRIVATE)
     check = gr.Button("Check the pairs", variant="primary")
     found = gr.HTML(padding=False, min_height=30, elem_id="found")
     with gr.Column(visible=False) as reviewing:
@@ -176,6 +178,7 @@ def _teaching(studio: Studio) -> Any:
                 [*map(Path, photos or ())],
                 [*map(Path, sketches or ())],
                 Path(archive) if archive else None,
+                studio.scratch.private(),
                 _reporting(progress),
             )
             studio.visit(request).workshop = own

@@ -38,6 +38,10 @@ class Scratch:
         """Return a new path that nobody can guess."""
         return self.folder / uuid.uuid4().hex / name
 
+    def private(self) -> tempfile.TemporaryDirectory:
+        """Return a folder that Gradio does not serve. It is swept like the rest unless it is kept fresh."""
+        return tempfile.TemporaryDirectory(prefix="sketchcbr-scratch-", dir=self._parent)
+
     def put(self, image: Image.Image, name: str = "picture.jpg") -> str:
         with writing(path := self.path(name), durable=False) as draft:
             image.save(draft, quality=92)

@@ -1,6 +1,5 @@
 """The Results tab: the arena's results for all, and studies for the host alone."""
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -139,7 +138,7 @@ def results_tab(site: Site, studio: Studio, tab: gr.Tab) -> None:
         consent: str,
         completion: str,
     ) -> tuple:
-        with told(), tempfile.TemporaryDirectory() as scratch:
+        with told(), studio.scratch.private() as scratch:
             site.check_host(secret, address(request))
             site.check_lasting()
             study = studies.Study(
@@ -162,6 +161,7 @@ def results_tab(site: Site, studio: Studio, tab: gr.Tab) -> None:
         return show(request, secret)
 
     overview, slow = [listed, tools, chosen], PRIVATE | {"show_progress": "full"}
+    archive.upload(studio.hold, archive, **PRIVATE)
     tab.select(arena_results, None, arena, **PRIVATE)
     gr.on([unlock.click, secret.submit], show, secret, overview, **PRIVATE)
     read.click(results, [secret, chosen], report, **slow)

@@ -25,6 +25,7 @@ METHODS = {
 }
 DOWNLOADS = {"Save PNG": "png", "Save SVG": "svg", "Save animation": "gif"}
 SHOWN = 800  # The long side of the photo as the page shows it
+_EMPTY = "Add a photo, and your portrait appears here."
 _FORGOTTEN = "Add a photo first. One that was left idle for 20 minutes has been deleted."
 
 
@@ -42,10 +43,10 @@ class Settings(NamedTuple):
 class SketchTab:
     def __init__(self, studio: Studio) -> None:
         self.studio = studio
-        with gr.Row(equal_height=False):
-            with gr.Column(scale=2, min_width=300):
+        with gr.Row(equal_height=False, elem_id="studio"):
+            with gr.Column(scale=2, min_width=300, elem_id="inputs"):
                 self._inputs()
-            with gr.Column(scale=3, min_width=300):
+            with gr.Column(scale=3, min_width=300, elem_id="outputs"):
                 self._outputs()
         self.controls = [self.artist, self.exaggeration, self.method, self.frame, self.size, self.everyone]
         self.shown = [self.picture, self.message, self.downloads]
@@ -63,7 +64,7 @@ class SketchTab:
             webcam_options=gr.WebcamOptions(mirror=False),
             placeholder="# Drop a photo here\nor click to choose one",
         )
-        with gr.Row(elem_classes="examples"):
+        with gr.Row(elem_id="examples"):
             self.examples = {name: gr.Button(f"Try {name}", size="sm", min_width=120) for name in EXAMPLES}
         with gr.Column(visible=False) as self.group:
             self.faces = gr.Image(label="Click a face to draw it", interactive=False, buttons=[], elem_id="faces")
@@ -86,7 +87,7 @@ class SketchTab:
             self.size = gr.Radio([1024, 2048, 4096], value=1024, label="Size of the download, in pixels")
 
     def _outputs(self) -> None:
-        self.message = gr.HTML(notice("Add a photo, and your portrait appears here."), padding=False, elem_id="message")
+        self.message = gr.HTML(notice(_EMPTY), padding=False, elem_id="message")
         self.view = gr.State("")
         with gr.Tabs():
             with gr.Tab("Portrait") as plain:
@@ -112,7 +113,8 @@ class SketchTab:
                 self.styles = gr.Gallery(
                     label="All styles",
                     show_label=False,
-                    columns=3,
+                    columns=2,
+                    height="auto",
                     object_fit="contain",
                     interactive=False,
                     buttons=["fullscreen"],
@@ -174,39 +176,18 @@ class SketchTab:
         """Find the faces in a new photo and draw the largest."""
         visit = self.studio.visit(request)
         visit.sitters, visit.chosen, visit.result = [], 0, None
+        message, hidden = notice(_EMPTY), gr.update(visible=False)
         try:
-            if photo is None:
-                return (
-                    None,
-                    gr.update(visible=False),
-                    None,
-                    False,
-                    None,
-                    notice("Add a photo, and your portrait appears here."),
-                    gr.update(visible=False),
+            if photo is not None:
+                visit.sitters = find_sitters(photo)
+                shown = ImageOps.contain(
+                    Image.fromarray(visit.sitters[0].photo), (SHOWN, SHOWN), Image.Resampling.BILINEAR
                 )
-            visit.sitters = find_sitters(photo)
-            several = len(visit.sitters) > 1
-            shown = self.studio.scratch.put(
-                ImageOps.contain(Image.fromarray(visit.sitters[0].photo), (SHOWN, SHOWN), Image.Resampling.BILINEAR)
-            )
-            return (
-                shown,
-                gr.update(visible=several),
-                self._faces(visit) if several else None,
-                False,
-                *self.redraw(request, *controls[:-1], False),
-            )
+                group = (gr.update(visible=True), self._faces(visit)) if len(visit.sitters) > 1 else (hidden, None)
+                return self.studio.scratch.put(shown), *group, False, *self.redraw(request, *controls[:-1], False)
         except SketchError as error:
-            return (
-                None,
-                gr.update(visible=False),
-                None,
-                False,
-                None,
-                notice(error, "problem"),
-                gr.update(visible=False),
-            )
+            message = notice(error, "problem")
+        return None, hidden, None, False, None, message, gr.update(visible=False)
 
     def _faces(self, visit: Visit) -> str:
         photo = Image.fromarray(visit.sitters[0].photo)

@@ -2,12 +2,14 @@
 
 import html
 import logging
+import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import gradio as gr
@@ -39,6 +41,7 @@ class Visit:
     frame: np.ndarray | None = None  # The webcam's latest
     preview: Preview = field(default_factory=Preview)
     workshop: "Workshop | None" = None
+    held: set[Path] = field(default_factory=set)  # Uploads that wait in a form
     seen: float = 0.0
 
 
@@ -93,14 +96,23 @@ class Studio:
                 del self._visits[next(empty, next(iter(self._visits)))]
         return visit
 
+    def hold(self, request: gr.Request, files: list[str] | str | None) -> None:
+        """Keep a form's uploads for as long as its visitor is at work."""
+        self.visit(request).held |= set(map(Path, [files] if isinstance(files, str) else files or ()))
+
     def leave(self, request: gr.Request) -> None:
         with self._lock:
             self._visits.pop(str(request.session_hash), None)
 
     def sweep(self) -> None:
-        self.scratch.sweep()
         with self._lock:
             self._visits = {key: visit for key, visit in self._visits.items() if time.monotonic() - visit.seen < IDLE}
+            in_use = [path for visit in self._visits.values() for path in list(visit.held)]
+            in_use += [visit.workshop.folder for visit in self._visits.values() if visit.workshop]
+        for path in in_use:
+            with suppress(OSError):
+                os.utime(path)
+        self.scratch.sweep()
 
 
 @lru_cache(maxsize=64)

@@ -13,7 +13,7 @@ const TEMPLATE = `
   img { display: block; width: 100%; max-height: 64vh; object-fit: contain; border-radius: 10px; background: #fff; box-shadow: 0 0 0 1px #8884; }
   #left img, #right img { cursor: pointer; }
   figcaption { min-height: 1.5em; margin-top: 4px; font-weight: 600; }
-  nav { display: flex; gap: 8px; justify-content: center; }
+  nav { display: flex; gap: 8px; justify-content: center; margin-top: 8px; }
   button { font: inherit; font-weight: 600; padding: 12px 20px; border-radius: 10px; cursor: pointer; border: 1px solid #8886; background: none; color: inherit; }
   button.main { background: #c2410c; border-color: #c2410c; color: #fff; }
   button:disabled { opacity: .45; cursor: default; }
@@ -24,7 +24,7 @@ const TEMPLATE = `
     h2 { font-size: 1.15rem; }
     #pictures { flex-wrap: wrap; gap: 8px; }
     #middle { order: -1; flex: 0 0 100% !important; max-width: none; }
-    #middle img { width: auto; height: 26vh; margin: auto; }
+    #middle img { width: auto; max-width: 100%; max-height: 26vh; margin: auto; }
     #middle figcaption, #keys { display: none; }
     nav button { flex: 1; padding: 14px 4px; }
   }
