@@ -55,7 +55,7 @@ def line_based(view: View, artist: Artist, sampling: Sampling) -> Iterator[State
 
 def portrait(view: View, artist: Artist, without: Collection[str] = ()) -> Iterator[State]:
     """The whole pipeline. Ablations run it `without` the "guide", "cases", "sharpening" or "lines"."""
-    (states, expected), _ = both(partial(expect, view, artist, without), lambda: view.texture)
+    states, expected = both(partial(expect, view, artist, without), lambda: view.texture)[0]  # Drawing needs both.
     yield from states
     features, outlines, hatching, tone = draw(
         plan(view, expected, None if "lines" in without else artist.lines), artist.hand
