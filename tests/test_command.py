@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -58,6 +60,15 @@ def test_mistakes_get_one_sentence_and_leave_nothing(command, photo, tmp_path, a
     status, _, err = command(*arguments.split())
     assert status == 1 and message in err and len(err.strip().splitlines()) == 1
     assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_the_sentence_is_all_that_a_terminal_shows(tmp_path):
+    Image.new("RGB", (99, 99)).save(tmp_path / "blank.png")
+    run = subprocess.run(
+        [sys.executable, "-m", "sketchcbr", "draw", "blank.png"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (run.returncode, run.stdout) == (1, "")
+    assert run.stderr == "blank.png: No face was found; use a well-lit photo of someone facing the camera.\n"
 
 
 def test_artists_are_listed_with_credit(command):

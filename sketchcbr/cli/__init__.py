@@ -1,6 +1,10 @@
 """The `sketchcbr` command. Each command imports what it needs, so that the others start quickly."""
 
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, redirect_stderr
+from pathlib import Path
 
 import typer
 
@@ -43,9 +47,25 @@ def deploy(space: str, public: bool = False) -> None:
     print(f"Uploaded: {deploy.deploy(space, public)}")
 
 
+@contextmanager
+def _python_errors_only() -> Iterator[None]:
+    """Drop what native code writes to standard error: MediaPipe's start-up notes have no switch."""
+    with (
+        os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace") as real,
+        Path(os.devnull).open("w") as nowhere,
+    ):
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            with redirect_stderr(real if sys.stderr is sys.__stderr__ else sys.stderr):
+                yield
+        finally:
+            os.dup2(real.fileno(), 2)
+
+
 def main() -> None:
     try:
-        app()
+        with nullcontext() if sys.argv[1:2] == ["serve"] else _python_errors_only():  # A server's log stays whole.
+            app()
     except SketchError as error:
         sys.exit(str(error))
     except OSError as error:
