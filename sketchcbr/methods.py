@@ -55,7 +55,8 @@ def line_based(view: View, artist: Artist, sampling: Sampling) -> Iterator[State
 
 def portrait(view: View, artist: Artist, without: Collection[str] = ()) -> Iterator[State]:
     """The whole pipeline. Ablations run it `without` the "guide", "cases", "sharpening" or "lines"."""
-    states, expected = both(partial(expect, view, artist, without), lambda: view.texture)[0]  # Drawing needs both.
+    artist.guide.kept_features(view)  # The trunk takes both cores; then one is free to study the photo.
+    states, expected = both(partial(expect, view, artist, without), lambda: view.texture)[0]
     yield from states
     features, outlines, hatching, tone = draw(
         plan(view, expected, None if "lines" in without else artist.lines), artist.hand

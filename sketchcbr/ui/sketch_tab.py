@@ -180,9 +180,7 @@ class SketchTab:
         try:
             if photo is not None:
                 visit.sitters = find_sitters(photo)
-                shown = ImageOps.contain(
-                    Image.fromarray(visit.sitters[0].photo), (SHOWN, SHOWN), Image.Resampling.BILINEAR
-                )
+                shown = Image.fromarray(rgb := visit.sitters[0].photo).reduce(-(-max(rgb.shape) // SHOWN))
                 group = (gr.update(visible=True), self._faces(visit)) if len(visit.sitters) > 1 else (hidden, None)
                 return self.studio.scratch.put(shown), *group, False, *self.redraw(request, *controls[:-1], False)
         except SketchError as error:
