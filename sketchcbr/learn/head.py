@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -30,7 +31,7 @@ def sample_pair(pair: Pair, guide: Guide, count: int) -> tuple[np.ndarray, Sampl
 
     A third come from an augmented copy, so that the head keeps the trunk's ease with other light and skin.
     """
-    rng, view = np.random.default_rng(int(pair.fingerprint[-16:], 16)), pair.view
+    rng, view = np.random.default_rng(int(pair.fingerprint[-16:], 16)), replace(pair.view)  # A copy, whose caches go
     blocks = guide.features(view)
     if guide.output.any():
         pair = tighten(pair, guide.imagine(view, blocks).ink)
@@ -57,7 +58,8 @@ def fit_head(guide: Guide, samples: Sequence[Samples], epochs: int) -> Guide:
     """Fit the hidden layer for some `epochs`, if any, and then the output by ridge regression."""
     x, y = (np.concatenate(part) for part in zip(*samples, strict=True))
     mean, deviation = x.mean(0), x.std(0) + 0.05
-    x = (x - mean) / deviation
+    x -= mean
+    x /= deviation
     weights, bias = np.zeros((FEATURES, HIDDEN), np.float32), np.zeros(HIDDEN, np.float32)
     if epochs:
         network = MLPRegressor(
@@ -71,7 +73,7 @@ def fit_head(guide: Guide, samples: Sequence[Samples], epochs: int) -> Guide:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             network.fit(x, y * np.array([5, 5, 5, 5, 1, 1], np.float32))  # Ink matters more than direction.
         weights, bias = network.coefs_[0], network.intercepts_[0]
-    ridge = Ridge(alpha=1e-3 * len(x)).fit(np.hstack([x, np.maximum(x @ weights + bias, 0)]), y)
+    ridge = Ridge(alpha=1e-3 * len(x), copy_X=False).fit(np.hstack([x, np.maximum(x @ weights + bias, 0)]), y)
     direct, through = np.split(ridge.coef_.T, [FEATURES])
     hidden = np.vstack([weights / deviation[:, None], bias - mean / deviation @ weights])
     output = np.vstack([direct / deviation[:, None], through, ridge.intercept_ - mean / deviation @ direct])

@@ -1,6 +1,7 @@
 """Build the case library from pairs, full or merged, and cross-validate its exaggeration."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -42,7 +43,7 @@ def mean_face(shapes: Sequence[np.ndarray]) -> MeanFace:
 def examples_of(pairs: Sequence[Pair], face: MeanFace) -> Examples:
     rows = []
     for pair in pairs:
-        view = pair.view
+        view = replace(pair.view)  # A copy, whose caches go
         photo, shape, _ = face_of(view, face)
         sketch = remap(pair.drawing, remap(pixel_grid(view.shape) + pair.field, face.to_mean(view.points)))
         shift = transform(similarity(view.points, face.points), pair.drawn) - shape

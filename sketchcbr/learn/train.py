@@ -110,7 +110,7 @@ def train(pairs: Sequence[Pair], card: Card, merge: int = 0, progress: Progress 
     groups = [library.group(examples, region, merge) for region in face.regions]
 
     def imagine(pair: Pair) -> np.ndarray | None:
-        return face_of(pair.view, face, guide.imagine(pair.view).ink).imagined
+        return face_of(view := replace(pair.view), face, guide.imagine(view).ink).imagined
 
     imagined = dict(enumerate(each("Imagining", imagine, pairs[:FOR_RETRIEVAL], progress)))
     jobs = list(zip(face.regions, groups, strict=True))

@@ -64,7 +64,8 @@ def live_tab(studio: Studio, sketching: SketchTab, tabs: gr.Tabs) -> gr.Radio:
         **PRIVATE | {"concurrency_limit": 24},
         **UNTOUCHED,
     )
-    sketching.then_compare(button.click(finish, sketching.controls, [tabs, *sketching.taken], **sketching.busy))
+    finished = button.click(finish, sketching.controls, [tabs, *sketching.taken], **sketching.busy)
+    sketching.then_compare(sketching.then_show_photo(finished))
     for source, target in ((artist, sketching.artist), (sketching.artist, artist)):
         source.input(None, source, target, js="name => name")
     return artist

@@ -50,7 +50,7 @@ class SketchTab:
                 self._outputs()
         self.controls = [self.artist, self.exaggeration, self.method, self.frame, self.size, self.everyone]
         self.shown = [self.picture, self.message, self.downloads]
-        self.taken = [self.photo, self.group, self.faces, self.everyone, *self.shown]
+        self.taken = [self.photo, *self.shown]
         self.busy = DRAWING | {"show_progress": "full", "show_progress_on": self.picture}
         self._wire()
 
@@ -141,6 +141,7 @@ class SketchTab:
         ]
         for name, button in self.examples.items():
             events.append(button.click(self.example, [gr.State(name), *self.controls], self.taken, **self.busy))
+        events = [self.then_show_photo(event) for event in events]
         events.append(
             self.faces.select(self.pick, self.controls, [self.faces, self.everyone, *self.shown], **self.busy)
         )
@@ -159,6 +160,10 @@ class SketchTab:
                 None, self.file, js=SAVE_FILE
             )
 
+    def then_show_photo(self, event: Any) -> Any:
+        """The portrait goes to the page first, and the rest follows."""
+        return event.then(self.show_photo, None, [self.photo, self.group, self.faces, self.everyone], **PRIVATE)
+
     def then_compare(self, event: Any) -> None:
         event.then(self.compare, [self.view, *self.controls], [self.slider, self.styles], **DRAWING)
 
@@ -176,16 +181,30 @@ class SketchTab:
         """Find the faces in a new photo and draw the largest."""
         visit = self.studio.visit(request)
         visit.sitters, visit.chosen, visit.result = [], 0, None
-        message, hidden = notice(_EMPTY), gr.update(visible=False)
         try:
-            if photo is not None:
-                visit.sitters = find_sitters(photo)
-                shown = Image.fromarray(rgb := visit.sitters[0].photo).reduce(-(-max(rgb.shape) // SHOWN))
-                group = (gr.update(visible=True), self._faces(visit)) if len(visit.sitters) > 1 else (hidden, None)
-                return self.studio.scratch.put(shown), *group, False, *self.redraw(request, *controls[:-1], False)
+            if photo is None:
+                return None, None, notice(_EMPTY), gr.update(visible=False)
+            visit.sitters = find_sitters(photo)
+            return gr.skip(), *self.redraw(request, *controls[:-1], False)
         except SketchError as error:
-            message = notice(error, "problem")
-        return None, hidden, None, False, None, message, gr.update(visible=False)
+            return None, None, notice(error, "problem"), gr.update(visible=False)
+
+    def show_photo(self, request: gr.Request) -> tuple:
+        """Show the photo as it was decoded, which a browser cannot do for HEIC, and its faces if there are several."""
+        visit = self.studio.visit(request)
+        if not (sitters := visit.sitters):
+            return gr.skip(), gr.update(visible=False), None, False
+        shown, several = (
+            Image.fromarray(sitters[0].photo).reduce(-(-max(sitters[0].photo.shape) // SHOWN)),
+            len(sitters) > 1,
+        )
+        with told():
+            return (
+                self.studio.scratch.put(shown),
+                gr.update(visible=several),
+                self._faces(visit) if several else None,
+                False,
+            )
 
     def _faces(self, visit: Visit) -> str:
         photo = Image.fromarray(visit.sitters[0].photo)
