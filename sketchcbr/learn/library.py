@@ -87,10 +87,10 @@ def build_cases(examples: Examples, face: MeanFace, groups: Sequence[Sequence[np
     """Return the library in which region r of case n is the mean of `groups[r][n]`."""
     parts = [np.zeros((len(groups[0]), *part.shape[1:]), part.dtype) for part in examples]
     for n, (region, own) in enumerate(zip(face.regions, groups, strict=True)):
-        pixels = face.nearest == n
-        for stored, mean in zip(parts[:2], means(examples, own)[:2], strict=True):
+        pixels, averaged = face.nearest == n, means(examples, own)
+        for stored, mean in zip(parts[:2], averaged[:2], strict=True):
             stored[:, pixels] = np.rint(mean[:, pixels])
-        for stored, mean in zip(parts[2:], means(examples, own)[2:], strict=True):
+        for stored, mean in zip(parts[2:], averaged[2:], strict=True):
             stored[:, region.points] = mean[:, region.points]
     beyond = cv2.dilate(np.asarray(face.cover > 0, np.uint8), np.ones((5, 5), np.uint8)) == 0
     parts[0][:, beyond] = parts[1][:, beyond] = 0
