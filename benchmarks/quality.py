@@ -7,6 +7,7 @@ DATA holds cuhk/ and fs2k/. Artists trained on CUHK are kept in WORK between run
 
 import sys
 import time
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -63,7 +64,7 @@ def artist(name: str, count: int = 88, merge: int = 0):
 
 def scored(name: str, hand, method=methods.portrait) -> str:
     def one(row) -> list[float]:
-        image = run([row[0]], hand, method, max(row[1].shape), 1, "photo").image
+        image = run([replace(row[0])], hand, method, max(row[1].shape), 1, "photo").image
         return list(scores(np.asarray(image), row[1]).values())
 
     return " / ".join(f"{value:.3f}" for value in np.mean(each("", one, test_sitters(name), quiet), axis=0))
@@ -84,8 +85,8 @@ def ablation() -> None:
     """Beside the page's scores: the face's squared error in the mean shape, before it is drawn."""
 
     def face_error(pair, hand, without) -> float:
-        pair, face = tighten(pair, hand.guide.imagine(pair.view).ink), hand.cases.face
-        error = methods.expect(pair.view, hand, without)[1].ink - pair.neutral
+        imagined, face = hand.guide.imagine(view := replace(pair.view)), hand.cases.face
+        error = methods.expect(view, hand, imagined, without)[1].ink - tighten(pair, imagined.ink).neutral
         return np.average(remap(error**2, face.to_mean(pair.view.points)), weights=face.cover)
 
     for name in ("cuhk", "contour"):

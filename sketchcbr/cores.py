@@ -6,12 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
+import numpy as np
 import scipy.linalg  # noqa: F401 - numba multiplies with scipy's BLAS, which must be loaded to be found.
 from threadpoolctl import ThreadpoolController
 
 First = TypeVar("First")
 Second = TypeVar("Second")
 _helper, _libraries = ThreadPoolExecutor(1), ThreadpoolController()
+# Once so large a block has been freed, glibc keeps freed memory at hand (see mallopt(3)), where it would
+# hand each picture back to the system and fault it in again. No page of the block is touched.
+np.empty(32_000_000, np.uint8)
 _lock, _limit, _users = threading.Lock(), ExitStack(), 0
 
 
@@ -19,6 +23,12 @@ def both(first: Callable[[], First], second: Callable[[], Second]) -> tuple[Firs
     """Return both results. A helper thread takes the second if it is free; nobody queues for it."""
     offered = _helper.submit(second)
     return first(), second() if offered.cancel() else offered.result()
+
+
+def halves(work: Callable[[int, int], object], length: int, step: int = 1) -> None:
+    """Do `work(start, stop)` on `both` halves of a range, cut at a multiple of `step`."""
+    middle = length // (2 * step) * step
+    both(lambda: work(middle, length), lambda: work(0, middle))
 
 
 @contextmanager

@@ -64,7 +64,7 @@ def warp_map(
 
 def pixel_grid(shape: tuple[int, ...]) -> np.ndarray:
     """Return the (H, W, 2) float32 position of every pixel: the map that moves nothing."""
-    return np.dstack(np.meshgrid(np.arange(shape[1], dtype=np.float32), np.arange(shape[0], dtype=np.float32)))
+    return cv2.merge(np.meshgrid(np.arange(shape[1], dtype=np.float32), np.arange(shape[0], dtype=np.float32)))
 
 
 def remap(image: np.ndarray, positions: np.ndarray, outside: float | None = None) -> np.ndarray:
@@ -78,11 +78,18 @@ def resample(image: np.ndarray, matrix: np.ndarray, shape: tuple[int, ...], outs
     """Move `image` by a (2, 3) similarity onto a picture of `shape`, without aliasing."""
     shrink = int(0.8 / np.hypot(*matrix[:, 0]))
     if 1 < shrink <= min(image.shape[:2]):
-        rows, columns = image.shape[0] // shrink, image.shape[1] // shrink
-        image = cv2.resize(image[: rows * shrink, : columns * shrink], (columns, rows), interpolation=cv2.INTER_AREA)
+        image = shrunk(image, shrink)
         matrix = matrix @ np.array([[shrink, 0, (shrink - 1) / 2], [0, shrink, (shrink - 1) / 2], [0, 0, 1]])
     border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
     return cv2.warpAffine(image, matrix, (shape[1], shape[0]), borderMode=border, borderValue=(outside or 0,) * 3)
+
+
+def shrunk(image: np.ndarray, factor: int) -> np.ndarray:
+    """Return the mean of each whole block of `factor`² pixels."""
+    if factor > 2 and factor % 2 == 0:  # OpenCV halves twice sooner than it quarters.
+        return shrunk(shrunk(image, 2), factor // 2)
+    rows, columns = (max(1, side // factor) for side in image.shape[:2])
+    return cv2.resize(image[: rows * factor, : columns * factor], (columns, rows), interpolation=cv2.INTER_AREA)
 
 
 def zoom(corner: np.ndarray | tuple[float, float], scale: float) -> np.ndarray:
@@ -108,9 +115,15 @@ def blur(image: np.ndarray, sigma: float) -> np.ndarray:
     shrink = int(sigma / 2)
     if shrink < 2:
         return cv2.GaussianBlur(image, (2 * int(2.5 * sigma + 0.5) + 1,) * 2, sigma)
-    height, width = image.shape[:2]
-    small = cv2.resize(image, (-(-width // shrink), -(-height // shrink)), interpolation=cv2.INTER_AREA)
-    return cv2.resize(cv2.GaussianBlur(small, (0, 0), sigma / shrink), (width, height))
+    height, width = image.shape[:2]  # OpenCV is quick to shrink by a whole number.
+    padded = cv2.copyMakeBorder(image, 0, -height % shrink, 0, -width % shrink, cv2.BORDER_REFLECT)
+    small = cv2.GaussianBlur(shrunk(padded, shrink), (0, 0), sigma / shrink)
+    return np.ascontiguousarray(cv2.resize(small, None, fx=shrink, fy=shrink)[:height, :width])
+
+
+def gradient(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return an (H, W) float32 picture's slopes along x and y."""
+    return cv2.Scharr(image, -1, 1, 0, scale=1 / 32), cv2.Scharr(image, -1, 0, 1, scale=1 / 32)
 
 
 def fill(shape: tuple[int, ...], *outlines: np.ndarray) -> np.ndarray:
@@ -123,4 +136,4 @@ def fill(shape: tuple[int, ...], *outlines: np.ndarray) -> np.ndarray:
 
 def ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
     """Return 0 at `low`, 1 at `high` and a straight line between."""
-    return np.clip((values - float(low)) / float(high - low), 0, 1)
+    return (np.subtract(values, float(low)) * float(1 / (high - low))).clip(0, 1)

@@ -10,6 +10,7 @@ from sketchcbr.artist.model import Artist
 from sketchcbr.cores import both
 from sketchcbr.draw.contours import line_drawing
 from sketchcbr.draw.lines import fit_lines
+from sketchcbr.draw.observe import observe
 from sketchcbr.draw.plan import plan
 from sketchcbr.draw.portrait import draw
 from sketchcbr.draw.strokes import NO_STROKES, Strokes
@@ -55,8 +56,8 @@ def line_based(view: View, artist: Artist, sampling: Sampling) -> Iterator[State
 
 def portrait(view: View, artist: Artist, without: Collection[str] = ()) -> Iterator[State]:
     """The whole pipeline. Ablations run it `without` the "guide", "cases", "sharpening" or "lines"."""
-    artist.guide.kept_features(view)  # The trunk takes both cores; then one is free to study the photo.
-    states, expected = both(partial(expect, view, artist, without), lambda: view.texture)[0]
+    imagined = both(partial(artist.guide.imagine, view), partial(observe, view))[0]
+    states, expected = expect(view, artist, imagined, without)
     yield from states
     features, outlines, hatching, tone = draw(
         plan(view, expected, None if "lines" in without else artist.lines), artist.hand
@@ -74,10 +75,11 @@ def portrait(view: View, artist: Artist, without: Collection[str] = ()) -> Itera
     yield State("Rub in tone", "Soft pencil fills in what the artist would not show as strokes.", lambda: tone, strokes)
 
 
-def expect(view: View, artist: Artist, without: Collection[str] = ()) -> tuple[list[State], Imagined]:
+def expect(
+    view: View, artist: Artist, imagined: Imagined, without: Collection[str] = ()
+) -> tuple[list[State], Imagined]:
     """Return the states of imagining, recalling and sharpening, and the sketch that they lead to expect."""
     cases, guided = artist.cases, "guide" not in without
-    imagined = artist.guide.imagine(view, artist.guide.kept_features(view))
     if not guided:
         imagined = Imagined(np.zeros_like(imagined.ink), np.zeros_like(imagined.direction))
     text = "A small network pictures the drawing that this artist would have in mind."

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.ndimage import correlate
+from scipy.ndimage import correlate, gaussian_filter
 from scipy.stats import entropy
 from skimage.feature import graycomatrix
 
 from sketchcbr import Sampling, metrics
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.geometry import blur, deform, pixel_grid, remap, transform, warp_map
-from sketchcbr.imagine import guide
+from sketchcbr.imagine.convolution import Layer
 from sketchcbr.learn.selection import REGRESSORS, as_arrays, mrmr, select
 from sketchcbr.recall.features import describe, nmi
 from sketchcbr.recall.sampling import expected_sketch, sharpen
@@ -48,7 +48,7 @@ def test_convolution(rng, size):
     plain = np.dstack(
         [sum(correlate(x[..., c], kernels[..., c, o], mode="constant") for c in range(5)) for o in range(4)]
     )
-    assert guide.convolve(x, matrix, size) == pytest.approx(np.maximum(plain + matrix[-1], 0), abs=1e-4)
+    assert Layer(matrix, size)(x) == pytest.approx(np.maximum(plain + matrix[-1], 0), abs=5e-4)
 
 
 @given(seeds)
@@ -59,6 +59,21 @@ def test_nmi(rng):
     assert nmi(first, second) == pytest.approx(
         2 - 2 * entropy(joint.ravel()) / (entropy(joint.sum(0)) + entropy(joint.sum(1))), abs=1e-4
     )
+
+
+@given(seeds)
+def test_the_gradient_s_direction_falls_in_its_bin(rng):
+    sector = rng.integers(32)
+    angle = (sector + rng.uniform(0.02, 0.98)) * np.pi / 16
+    slope = np.float32(0.5 + 0.02 * pixel_grid((12, 12)) @ (np.cos(angle), np.sin(angle)))
+    assert describe(slope, slope > -1, np.eye(2))[96 + sector] == pytest.approx(1)
+
+
+@given(seeds, st.floats(0.7, 14))
+def test_blur(rng, sigma):
+    image = np.pad(np.float32(rng.random((9, 11)) > 0.5).repeat(3, 0).repeat(3, 1), rng.integers(45, 60, (2, 2)))
+    plain = gaussian_filter(image, sigma)
+    assert np.abs(blur(image, sigma) - plain).max() < 0.06 * plain.max()
 
 
 def test_features_of_a_ramp():

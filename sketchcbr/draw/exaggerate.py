@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.optimize import nnls
 
+from sketchcbr.cores import both
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.geometry import invert, pixel_grid, remap, similarity, transform, warp_map, zoom
 from sketchcbr.recall.cases import Cases
@@ -57,10 +58,15 @@ def displace(strokes: Strokes, tone: np.ndarray, view: View, target: np.ndarray)
     """
     ring = view.points.mean(0) + 3.2 * UNIT * np.exp(2j * np.pi * np.arange(16) / 16).view(float).reshape(-1, 2)
     source, target = np.vstack([view.points, ring]), np.vstack([target, ring])
-    field = warp_map(target, source, view.shape, 8, SLACK) - pixel_grid(view.shape)
-    points = strokes.points[:, :2]
-    rows = np.resize(points, (len(points) // 1024 + 1, 1024, 2))  # OpenCV limits a map's width.
-    moved = strokes.at(points + remap(field, rows).reshape(-1, 2)[: len(points)])
-    finer = len(tone) // view.shape[0]
-    source, target = (transform(zoom((-0.5, -0.5), finer), own) for own in (source, target))
-    return moved, remap(tone, warp_map(source, target, tone.shape, 8 * finer, SLACK * finer))
+
+    def moved_strokes() -> Strokes:
+        field, points = warp_map(target, source, view.shape, 8, SLACK) - pixel_grid(view.shape), strokes.points[:, :2]
+        rows = np.resize(points, (len(points) // 1024 + 1, 1024, 2))  # OpenCV limits a map's width.
+        return strokes.at(points + remap(field, rows).reshape(-1, 2)[: len(points)])
+
+    def moved_tone() -> np.ndarray:
+        finer = len(tone) // view.shape[0]
+        before, after = (transform(zoom((-0.5, -0.5), finer), own) for own in (source, target))
+        return remap(tone, warp_map(before, after, tone.shape, 8 * finer, SLACK * finer))
+
+    return both(moved_strokes, moved_tone)

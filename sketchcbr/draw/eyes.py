@@ -64,5 +64,6 @@ def runs(path: np.ndarray, kept: np.ndarray, shortest: int = 2) -> list[np.ndarr
     >>> runs(np.arange(6), np.array([1, 1, 0, 1, 1, 1], bool))
     [array([0, 1]), array([3, 4, 5])]
     """
-    edges = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.concatenate([[False], kept, [False]])
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2).tolist()
     return [path[start:stop] for start, stop in edges if stop - start >= shortest]

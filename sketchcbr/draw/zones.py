@@ -7,6 +7,7 @@ import numpy as np
 
 from sketchcbr.geometry import blur, fill, ramp
 from sketchcbr.see import landmarks
+from sketchcbr.see.texture import Texture
 from sketchcbr.see.view import UNIT, View, skin_colour
 
 
@@ -21,11 +22,12 @@ class Zones(NamedTuple):
     cloth: np.ndarray  # Coloured cloth
 
 
-def zones_of(view: View) -> Zones:
+def zones_of(view: View, texture: Texture) -> Zones:
     face = blur(fill(view.shape, view.mesh[landmarks.OVAL]), 2)
     mouth = blur(fill(view.shape, view.mesh[landmarks.MOUTH]), 0.7) ** 2
     rows = np.arange(view.shape[0], dtype=np.float32)[:, None] - float(view.mesh[landmarks.CHIN, 1])
-    return Zones(face, mouth, np.maximum(ramp(rows, 0.2 * UNIT, -0.4 * UNIT), face), *_skin(view, face), _cloth(view))
+    head = np.maximum(ramp(rows, 0.2 * UNIT, -0.4 * UNIT), face)
+    return Zones(face, mouth, head, *_skin(view, texture, face), _cloth(view))
 
 
 def _cloth(view: View) -> np.ndarray:
@@ -35,7 +37,7 @@ def _cloth(view: View) -> np.ndarray:
     return ramp(odd / (40 + (red + green + blue) / 3), 0.16, 0.24)
 
 
-def _skin(view: View, face: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _skin(view: View, texture: Texture, face: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return where bare skin is, on face, scalp and neck, and where ears show.
 
     Skin has no strands, and is smooth or red: light scatters in it and reddens its shadows, but not hair's.
@@ -46,8 +48,8 @@ def _skin(view: View, face: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     light, red, _ = cv2.split(blur(view.colour, 2))
     features = fill(view.shape, mesh[landmarks.LIPS], *mesh[list(landmarks.BROWS)], *mesh[list(landmarks.EYES)])
     near = ramp(blur(face, 24), 0.02, 0.1) * ramp(blur(features, 3), 0.2, 0.03) * ramp(light, -1.8, -1.4)
-    strandless = ramp(np.hypot(*view.texture.flow.transpose(2, 0, 1)), 0.6, 0.25)
-    smooth = np.maximum((1 - view.texture.rough) * ramp(red, -0.15, -0.03), ramp(red, -0.04, 0.08))
+    strandless = ramp(cv2.magnitude(*texture.flow), 0.6, 0.25)
+    smooth = np.maximum((1 - texture.rough) * ramp(red, -0.15, -0.03), ramp(red, -0.04, 0.08))
     outwards = (mesh[454] - mesh[234]) * 0.55 * UNIT / (np.hypot(*(mesh[454] - mesh[234])) + 1e-6)
     beside = [
         np.vstack([mesh[side], mesh[side[::-1]] + sign * outwards])

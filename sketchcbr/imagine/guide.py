@@ -6,15 +6,15 @@ It runs on numpy and BLAS. Training passes PyTorch's operations to the same `tru
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from sketchcbr.compiled import kernel
-from sketchcbr.cores import both
-from sketchcbr.geometry import blur, fill
+from sketchcbr.cores import halves
+from sketchcbr.geometry import blur, fill, gradient
+from sketchcbr.imagine.convolution import Layer
 from sketchcbr.see import landmarks
 from sketchcbr.see.view import View
 from sketchcbr.stored import array, require
@@ -25,13 +25,14 @@ STRIDE = 2 ** len(WIDTHS)
 FEATURES = WIDTHS[0] + WIDTHS[1] + 4 * INPUTS
 OUTPUTS = 6  # Ink for each pixel of a 2×2 block, and the block's stroke direction
 HIDDEN = 32
+Features = tuple[Any, Any, Any]  # At 1/2 of the canvas, at 1/4, and the inputs in 2×2 blocks
 
 
 class Imagined(NamedTuple):
     """The sketch in the artist's mind, on a view's canvas."""
 
     ink: np.ndarray  # (H, W) float32
-    direction: np.ndarray  # (H, W, 2) float32, as `direction` returns it
+    direction: np.ndarray  # (2, H, W) float32, the two parts of what `direction` returns
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,33 +44,41 @@ class Guide:
     output: Annotated[np.ndarray, array("float32", FEATURES + HIDDEN + 1, OUTPUTS, within=(-300, 300))]
 
     def __post_init__(self) -> None:
-        require({name: w.shape for name, w in self.trunk.items()} == layer_shapes(), "the guide is malformed")
+        shapes = {name: shape for name, (shape, _) in _layout().items()}
+        require({name: w.shape for name, w in self.trunk.items()} == shapes, "the guide is malformed")
 
     @cached_property
-    def weights(self) -> dict[str, np.ndarray]:
-        return {name: matrix.astype(np.float32) for name, matrix in self.trunk.items()}
+    def layers(self) -> dict[str, Layer]:
+        return layers_of(self.trunk)
 
     @cached_property
     def digest(self) -> bytes:
         return hashlib.sha256(b"".join(self.trunk[name].tobytes() for name in sorted(self.trunk))).digest()
 
-    def features(self, view: View) -> np.ndarray:
-        return features(self.weights, inputs(view.colour, view.mask, view.mesh))
-
-    def kept_features(self, view: View) -> np.ndarray:
-        """Return `features`, and keep them with the view: artists mostly share one trunk."""
-        if (kept := view.features.get(self.digest)) is None:
-            kept = view.features[self.digest] = self.features(view)
+    def features(self, view: View) -> Features:
+        """Return what the trunk makes of a view, and keep it there: artists mostly share one trunk."""
+        if (kept := view.kept.get(self.digest)) is None:
+            kept = view.kept[self.digest] = features(self.layers, inputs(view.colour, view.mask, view.mesh))
         return kept
 
-    def imagine(self, view: View, blocks: np.ndarray | None = None) -> Imagined:
-        """Return the sketch that the artist has in mind; `blocks` are the view's features, if at hand."""
-        blocks = self.features(view) if blocks is None else blocks
-        linear = np.vstack([self.output[:FEATURES], self.output[-1]])
-        out = convolve(blocks, linear, 1, -1e6) + convolve(blocks, self.hidden, 1) @ self.output[FEATURES:-1]
-        out = np.nan_to_num(out, copy=False).clip(-1, 1)
-        ink = unfold(out[..., :4], view.shape).clip(0) * near_person(view.mask)
-        return Imagined(ink, cv2.resize(out[..., 4:], None, fx=2, fy=2)[: len(ink), : ink.shape[1]])
+    def imagine(self, view: View) -> Imagined:
+        """Return the sketch that the artist has in mind."""
+        fine, coarse, blocks = self.features(view)
+        first = np.hstack([self.hidden, np.vstack([self.output[:FEATURES], self.output[-1]])])  # Both paths at once
+        from_fine, from_coarse, from_blocks, bias = np.split(first, np.cumsum([*WIDTHS[:2], 4 * INPUTS]))
+        sums = _double(coarse @ from_coarse + bias)  # Doubling is linear, so it may come second.
+        out = np.empty((*sums.shape[:2], OUTPUTS), np.float32)
+
+        def rows(start: int, stop: int) -> None:
+            for band in (slice(top, min(top + 12, stop)) for top in range(start, stop, 12)):
+                own = sums[band] + fine[band] @ from_fine + blocks[band] @ from_blocks
+                out[band] = own[..., HIDDEN:] + own.clip(0, np.inf)[..., :HIDDEN] @ self.output[FEATURES:-1]
+
+        halves(rows, len(out))
+        out = cv2.patchNaNs(out).clip(-1, 1)
+        height, width = view.shape
+        ink = unfold(out[..., :4], view.shape).clip(0, 1) * near_person(view.mask)
+        return Imagined(ink, np.stack([_double(out[..., n])[:height, :width] for n in (4, 5)]))
 
 
 def near_person(mask: np.ndarray) -> np.ndarray:
@@ -83,11 +92,10 @@ class Ops(NamedTuple):
     conv: Callable[[str, Any, int, int], Any]  # (name, x, channels, size): convolution, bias and ReLU
     fold: Callable[[Any], Any]  # 2×2 blocks of pixels into channels
     double: Callable[[Any], Any]  # Bilinear upsampling
-    join: Callable[[list[Any]], Any]  # Concatenation of channels
 
 
-def trunk(x: Any, ops: Ops) -> Any:
-    """Return `FEATURES` numbers for each 2×2 block of the inputs."""
+def trunk(x: Any, ops: Ops) -> Features:
+    """Return the parts that, with the second one doubled, give `FEATURES` numbers for each 2×2 block."""
     blocks = ops.fold(x)
     levels = [ops.conv("down0", blocks, WIDTHS[0], 3)]
     for n, width in enumerate(WIDTHS[1:], 1):
@@ -96,8 +104,7 @@ def trunk(x: Any, ops: Ops) -> Any:
     for n in reversed(range(len(WIDTHS) - 1)):
         x = levels[n] + ops.double(ops.conv(f"lift{n}", levels[n + 1], WIDTHS[n], 1))
         levels[n] = x + ops.conv(f"up{n}", x, WIDTHS[n], 3)
-    last = ops.conv("last", levels[0], WIDTHS[0], 3)
-    return ops.join([last, ops.double(levels[1]), blocks])
+    return ops.conv("last", levels[0], WIDTHS[0], 3), levels[1], blocks
 
 
 def inputs(colour: np.ndarray, mask: np.ndarray, mesh: np.ndarray) -> np.ndarray:
@@ -113,28 +120,35 @@ def inputs(colour: np.ndarray, mask: np.ndarray, mesh: np.ndarray) -> np.ndarray
     return cv2.merge([light * keep, red * keep, yellow * keep, 0.5 * contrast * keep, mask, chart])
 
 
-def features(weights: Mapping[str, np.ndarray], x: np.ndarray) -> np.ndarray:
-    """Run the trunk on (H, W, INPUTS) and return (H/2, W/2, FEATURES), padded up to the stride."""
+def features(layers: Mapping[str, Layer], x: np.ndarray) -> Features:
+    """Run the trunk on (H, W, INPUTS), padded up to the stride."""
+    x = cv2.copyMakeBorder(x, 0, -x.shape[0] % STRIDE, 0, -x.shape[1] % STRIDE, cv2.BORDER_REPLICATE)
+    return trunk(x, Ops(lambda name, x, *_: layers[name](x), fold, _double))
+
+
+def joined(parts: Features) -> np.ndarray:
+    """Return the (H/2, W/2, FEATURES) that a head is fitted to."""
+    return np.dstack([parts[0], _double(parts[1]), parts[2]])
+
+
+def layers_of(matrices: Mapping[str, np.ndarray]) -> dict[str, Layer]:
+    return {name: Layer(matrices[name], size) for name, (_, size) in _layout().items()}
+
+
+def _layout() -> dict[str, tuple[tuple[int, int], int]]:
+    """Return the shape of each layer's matrix, and the size of its window."""
+    layout = {}
 
     def conv(name: str, x: np.ndarray, channels: int, size: int) -> np.ndarray:
-        return convolve(x, weights[name], size)
-
-    height, width = x.shape[:2]
-    x = np.pad(x, ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0)), "edge")
-    ops = Ops(conv, fold, lambda x: cv2.resize(x, None, fx=2, fy=2), np.dstack)
-    return trunk(x, ops)
-
-
-def layer_shapes() -> dict[str, tuple[int, int]]:
-    """Return the shape of each layer's matrix: a row for each input, then one for the bias."""
-    shapes = {}
-
-    def conv(name: str, x: int, channels: int, size: int) -> np.ndarray:
-        shapes[name] = (np.size(x) * size * size + 1, channels)
+        layout[name] = (len(x) * size * size + 1, channels), size
         return np.zeros(channels)
 
-    trunk(np.zeros(INPUTS), Ops(conv, lambda x: np.tile(x, 4), lambda x: x, np.hstack))
-    return shapes
+    trunk(np.zeros(INPUTS), Ops(conv, lambda x: np.tile(x, 4), lambda x: x))
+    return layout
+
+
+def _double(x: np.ndarray) -> np.ndarray:
+    return cv2.resize(x, None, fx=2, fy=2)
 
 
 def fold(x: np.ndarray) -> np.ndarray:
@@ -143,44 +157,12 @@ def fold(x: np.ndarray) -> np.ndarray:
     return x.reshape(height, 2, width, -1).swapaxes(1, 2).reshape(height, width, -1)
 
 
-def convolve(x: np.ndarray, matrix: np.ndarray, size: int, floor: float = 0.0) -> np.ndarray:
-    """Return the zero-padded convolution of (H, W, C) with a layer's matrix, raised to `floor`: by default, a ReLU."""
-    x, out = np.ascontiguousarray(x), np.empty((*x.shape[:2], matrix.shape[1]), np.float32)
-    rows = partial(_convolve, x, matrix, size, np.float32(floor), out)
-    both(partial(rows, 0, len(x) // 2), partial(rows, len(x) // 2, len(x)))
-    return out
-
-
-@kernel
-def _convolve(
-    x: np.ndarray, matrix: np.ndarray, size: int, floor: np.float32, out: np.ndarray, start: int, stop: int
-) -> None:
-    """Work on a few rows at a time, so that their unrolled windows stay in the cache."""
-    height, width, channels = x.shape
-    band, half = max(1, 256 // width), size // 2
-    windows = np.ones((band * width, len(matrix)), np.float32)
-    for top in range(start, stop, band):
-        rows = min(band, stop - top)
-        for n in range(rows * width):
-            for tap in range(size * size):
-                y, z = top + n // width + tap // size - half, n % width + tap % size - half
-                source = x[min(max(y, 0), height - 1), min(max(z, 0), width - 1)]
-                target, kept = windows[n, tap * channels :], np.float32(0 <= y < height and 0 <= z < width)
-                for c in range(channels):
-                    target[c] = source[c] * kept
-        block = out[top : top + rows].reshape(rows * width, -1)
-        np.dot(windows[: rows * width], matrix, block)
-        flat = block.reshape(-1)
-        for n in range(len(flat)):
-            flat[n] = max(flat[n], floor)
-
-
 def direction(ink: np.ndarray, sigma: float = 2.5) -> np.ndarray:
     """Return (H, W, 2): along which way lines run, as cosine and sine of twice their angle.
 
     The vector is as long as the lines are parallel and strong, at most 1.
     """
-    gx, gy = (cv2.Scharr(ink, cv2.CV_32F, *order, scale=1 / 32) for order in ((1, 0), (0, 1)))
+    gx, gy = gradient(ink)
     tensor = blur(cv2.merge([gy * gy - gx * gx, -2 * gx * gy, gx * gx + gy * gy]), sigma)
     return tensor[..., :2] / (tensor[..., 2:] + 4e-4)
 

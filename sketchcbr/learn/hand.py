@@ -63,7 +63,7 @@ def fit_hand(pairs: Sequence[Pair], plans: Sequence[Plan]) -> Iterator[Hand]:
 def _measure(pairs: Sequence[Pair], plans: Sequence[Plan]) -> Hand:
     """Set what no comparison of textures can see."""
     # Lines much fainter than the artist's usual ones are the guide's doubts.
-    threshold = 0.2 * np.percentile(np.concatenate([plan.lines[plan.zones.face > 0.5] for plan in plans]), 97)
+    threshold = 0.2 * np.percentile(np.concatenate([plan.lines[plan.seen.zones.face > 0.5] for plan in plans]), 97)
     hand = _within(vars(Hand()) | {"line_threshold": threshold})
     lengths, spreads = [np.array([10])], [np.array([2.4])]
     for pair, plan in zip(pairs, plans, strict=True):
@@ -95,9 +95,9 @@ class _Trial:
         self.shape = (round(pair.view.shape[0] * scale), round(pair.view.shape[1] * scale))
         self.valid = resample(pair.valid, self.to_page, self.shape)
         zones = (
-            plan.zones.face,
-            (1 - plan.zones.face) * plan.hair,
-            (1 - plan.zones.face) * (1 - plan.hair) * plan.view.mask,
+            plan.seen.zones.face,
+            (1 - plan.seen.zones.face) * plan.hair,
+            (1 - plan.seen.zones.face) * (1 - plan.hair) * plan.view.mask,
         )
         self.zones = np.stack([(resample(zone, self.to_page, self.shape) * self.valid).ravel() for zone in zones])
         self.zones /= self.zones.sum(1, keepdims=True) + 500

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPRegressor
 
-from sketchcbr.imagine.guide import FEATURES, HIDDEN, OUTPUTS, Guide, direction, features, fold, near_person
+from sketchcbr.imagine.guide import FEATURES, HIDDEN, OUTPUTS, Guide, direction, features, fold, joined, near_person
 from sketchcbr.learn import augment
 from sketchcbr.learn.pairs import Pair, tighten
 
@@ -32,15 +32,17 @@ def sample_pair(pair: Pair, guide: Guide, count: int) -> tuple[np.ndarray, Sampl
     A third come from an augmented copy, so that the head keeps the trunk's ease with other light and skin.
     """
     rng, view = np.random.default_rng(int(pair.fingerprint[-16:], 16)), replace(pair.view)  # A copy, whose caches go
-    blocks = guide.features(view)
+    blocks = joined(guide.features(view))
     if guide.output.any():
-        pair = tighten(pair, guide.imagine(view, blocks).ink)
+        pair = tighten(pair, guide.imagine(view).ink)
     ink = pair.neutral
     plain = _blocks(
         blocks, np.dstack([ink, direction(ink)]), pair.valid * near_person(view.mask), count - count // 3, rng
     )
     x, target = augment.example(view.rgb, pair.layers, view.mesh, 192, rng)
-    varied = _blocks(features(guide.weights, x), target, target[..., -1] * near_person(x[..., 4]), count // 3, rng)
+    varied = _blocks(
+        joined(features(guide.layers, x)), target, target[..., -1] * near_person(x[..., 4]), count // 3, rng
+    )
     return pair.field, (np.vstack([plain[0], varied[0]]), np.vstack([plain[1], varied[1]]))
 
 

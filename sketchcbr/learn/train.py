@@ -14,7 +14,7 @@ from sketchcbr.draw.lines import broad_prior
 from sketchcbr.draw.plan import plan
 from sketchcbr.draw.strokes import Hand
 from sketchcbr.errors import SketchError, TrainingError
-from sketchcbr.imagine.guide import Guide
+from sketchcbr.imagine.guide import Guide, Imagined
 from sketchcbr.learn import hand, head, library
 from sketchcbr.learn.pairs import Pair, PairFiles, read_corrections, read_pair, same_photo
 from sketchcbr.learn.prior import fit_prior
@@ -120,15 +120,12 @@ def train(pairs: Sequence[Pair], card: Card, merge: int = 0, progress: Progress 
     cases, trust = library.build_cases(examples, face, groups), library.fit_trust(examples, face, groups)
     artist = Artist(card, guide, cases, published, guided, np.array(mix), trust, broad_prior(), Hand())
 
-    few = pairs[
-        : min(FOR_HAND, max(10, len(pairs) // 6))
-    ]  # A full artist would recall these very pairs, so the guide alone stands in.
-    expected = each(
-        "Learning the lines",
-        lambda pair: methods.expect(replace(pair.view, features={}), artist, () if merge else ["cases"])[1],
-        few,
-        progress,
-    )
+    def expect(pair: Pair) -> Imagined:  # A full artist would recall this very pair, so the guide alone stands in.
+        imagined = guide.imagine(view := replace(pair.view))
+        return methods.expect(view, artist, imagined)[1] if merge else imagined
+
+    few = pairs[: min(FOR_HAND, max(10, len(pairs) // 6))]
+    expected = each("Learning the lines", expect, few, progress)
     lines = fit_prior(pairs[:FOR_LINES], [sketch.ink for sketch in expected])
     plans = [plan(pair.view, sketch, lines) for pair, sketch in zip(few, expected, strict=True)]
     with serial_blas():

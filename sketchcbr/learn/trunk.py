@@ -44,10 +44,11 @@ class Network(nn.Module):
         def double(x: torch.Tensor) -> torch.Tensor:
             return functional.interpolate(x, scale_factor=2, mode="bilinear")
 
-        return self.heads(guide.trunk(x, guide.Ops(conv, _fold, double, lambda parts: torch.cat(parts, 1))))
+        fine, coarse, blocks = guide.trunk(x, guide.Ops(conv, _fold, double))
+        return self.heads(torch.cat([fine, double(coarse), blocks], 1))
 
     def weights(self) -> dict[str, np.ndarray]:
-        """Return the trunk as `guide.features` takes it."""
+        """Return the trunk as a `guide.Guide` stores it."""
         matrices = {}
         for name, (conv, norm, _) in self.layers.items():
             gain = norm.weight / (norm.running_var + norm.eps).sqrt()
@@ -107,12 +108,12 @@ def train_trunk(root: Path, output: Path, steps: int) -> None:
             pairs.append((style, read_pair(files)))
 
     def targets(aligned: bool) -> list[np.ndarray]:
-        weights, heads, layers = network.weights(), network.heads, []
+        trunk, heads, layers = guide.layers_of(network.weights()), network.heads, []
         matrix, bias = heads.weight.detach().cpu().numpy()[..., 0, 0].T, heads.bias.detach().cpu().numpy()
         for style, pair in tqdm(pairs, "Aligning", leave=False):
             view, own = pair.view, slice(style * guide.OUTPUTS, style * guide.OUTPUTS + 4)
             if aligned:
-                blocks = guide.features(weights, guide.inputs(view.colour, view.mask, view.mesh))
+                blocks = guide.joined(guide.features(trunk, guide.inputs(view.colour, view.mask, view.mesh)))
                 pair = tighten(pair, guide.unfold(blocks @ matrix[:, own] + bias[own], view.shape))
             layers.append(pair.layers)
         return layers

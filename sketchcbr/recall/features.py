@@ -37,8 +37,18 @@ def _appearance(image: np.ndarray, inside: np.ndarray) -> np.ndarray:
             falling, rising = d - image[y - 1, x - 1], image[y - 1, x + 1] - image[y + 1, x - 1]
             sobel_x = falling + rising + 2 * (b - image[y, x - 1])
             sobel_y = falling - rising + 2 * (c - image[y - 1, x])
-            turn[int((np.arctan2(sobel_y, sobel_x) / (2 * np.pi) + 1) * BINS) % BINS] += 1
+            turn[_sector(sobel_x, sobel_y)] += 1
     return found
+
+
+@kernel
+def _sector(x: float, y: float) -> int:
+    """Return which 32nd of a turn a vector lies in, several times sooner than an arctangent."""
+    small, large = min(abs(x), abs(y)), max(abs(x), abs(y))
+    sector = (small > 0.198912 * large) + (small > 0.414214 * large) + (small > 0.668179 * large)
+    sector = 7 - sector if abs(y) > abs(x) else sector
+    sector = 15 - sector if x < 0 else sector
+    return 31 - sector if y < 0 else sector
 
 
 @kernel

@@ -92,4 +92,4 @@ class Regressor:
         require(0 < count == self.scaling.shape[1] <= 256 and self.model.fits(count), "a regressor is malformed")
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return self.intercept + self.model((rows[:, self.columns] - self.scaling[0]) * self.scaling[1])
+        return self.intercept + self.model((rows.take(self.columns, 1) - self.scaling[0]) * self.scaling[1])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
+import cv2
 import numpy as np
 from pydantic import Field
 
@@ -75,40 +76,36 @@ def recall_region(
     pixels, own = crop.ravel()[region.sample], describe(crop, region.inside, face.points[region.points])
     likeness = _correlation(cases.photos, pixels)
     numbers = np.argsort(-likeness, kind="stable")[:MAX_CANDIDATES]
-    cases = cases.only(numbers)
+    cases, size, guided = cases.only(numbers), len(own), face.imagined is not None
     information = np.array([nmi(photo, pixels) for photo in cases.photos])
     distances = np.sqrt(np.add.reduceat((cases.features - own) ** 2, BLOCKS, axis=1))
-    fixed = [*distances.T, likeness[numbers], information]
-    consensus = _consensus(pixels, cases)
-    imagined = None if face.imagined is None else region.pixels(face.imagined)
-    size = len(own)
-    rows = np.empty((len(numbers), row_length(region, imagined is not None)), np.float32)
-    rows[:, :size], rows[:, size : 2 * size] = own, cases.features
-    rows[:, 3 * size : 3 * size + len(fixed)] = np.transpose(fixed)
+    rows = np.empty((len(numbers), row_length(region, guided)), np.float32)
+    # A row holds τ of the face, of the case and of the interim sketch, and then how the case relates to them.
+    rows[:, :size], rows[:, size : 2 * size], relations = own, cases.features, rows[:, 3 * size :].T
+    relations[:6] = *distances.T, likeness[numbers], information
+    wanted = [(_consensus(pixels, cases), relations[10:12])]
+    if face.imagined is not None:
+        wanted.append((region.pixels(face.imagined), relations[RELATIONS + 1 :]))
+        relations[RELATIONS] = _correlation(cases.inks, wanted[1][0])
 
     best = int(information.argmax())
-    choices, unused = [Choice(int(numbers[best]), fitness, 1.0)], np.arange(len(numbers)) != best
+    choices, unused = [Choice(int(numbers[best]), fitness, 1.0)], np.delete(np.arange(len(numbers)), best)
     photo, sketch, points = cases.photos[best], cases.sketches[best], cases.points[best]
-    while unused.any() and len(choices) < limit:
-        ink = sketch.ravel()[region.sample]
-        changing = [
-            np.full(len(rows), len(choices)),
-            _correlation(cases.inks, ink),
-            *_pull(pixels, photo, cases.photos),
-            *_pull(consensus, ink, cases.inks),
-        ]
-        if imagined is not None:
-            changing += [_correlation(cases.inks, imagined), *_pull(imagined, ink, cases.inks)]
+    while len(unused) and len(choices) < limit:
+        ink = sketch.take(region.sample)
         rows[:, 2 * size : 3 * size] = describe(sketch, region.inside, points)
-        rows[:, -len(changing) :] = np.transpose(changing)
-        gains, weights = judge(rows[unused], numbers[unused], ink)
-        if gains.max() < MIN_GAIN:
+        relations[6], relations[7] = len(choices), _correlation(cases.inks, ink)
+        relations[8:10] = _pull(pixels, photo, cases.photos)
+        for target, place in wanted:
+            place[:] = _pull(target, ink, cases.inks)
+        gains, weights = judge(rows.take(unused, 0), numbers[unused], ink)
+        gain, weight, best = float(gains[top := gains.argmax()]), float(weights[top]), unused[top]
+        if gain < MIN_GAIN:
             break
-        best, weight = np.flatnonzero(unused)[gains.argmax()], float(weights[gains.argmax()])
-        unused[best], fitness = False, min(1.0, fitness * (1 + float(gains.max())))
+        unused, fitness = unused[unused != best], min(1.0, fitness * (1 + gain))
         choices.append(Choice(int(numbers[best]), fitness, weight))
-        photo = photo + weight * (cases.photos[best] - photo)
-        sketch = sketch + weight * (cases.sketches[best] - sketch)
+        photo = cv2.addWeighted(photo, 1 - weight, cases.photos[best], weight, 0).ravel()
+        sketch = cv2.addWeighted(sketch, 1 - weight, cases.sketches[best], weight, 0)
         points = points + weight * (cases.points[best] - points)
     return choices
 
@@ -123,33 +120,37 @@ def _consensus(pixels: np.ndarray, cases: RegionCases) -> np.ndarray:
     gram = errors @ errors.T
     weights = np.linalg.solve(gram + np.diag(0.5 * np.diag(gram) + 1e-4), np.ones(len(gram)))
     weights = (weights / weights.sum()).astype(np.float32)
-    apart, inks = errors - errors.mean(0), cases.inks - cases.inks.mean(0)
-    slope = (apart * inks).sum() / ((apart * apart).sum() + np.float32(1e-6))
+    apart = errors - errors.mean(0)
+    slope = np.vdot(apart, cases.inks) / (np.vdot(apart, apart) + np.float32(1e-6))
     return (weights @ cases.inks - slope * (weights @ errors)).clip(0, 1)
 
 
 @kernel
 def _correlation(rows: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    centred, found = vector - np.float32(vector.mean()), np.empty(len(rows))
-    length = (centred**2).sum()
+    mean, length, found = np.float32(0), np.float32(0), np.empty(len(rows))
+    for p in range(len(vector)):
+        mean += vector[p] / np.float32(len(vector))
+    for p in range(len(vector)):
+        length += (vector[p] - mean) ** 2
     for n in range(len(rows)):
         total = square = dot = np.float32(0)
         for p in range(len(vector)):
-            total, square, dot = total + rows[n, p], square + rows[n, p] ** 2, dot + rows[n, p] * centred[p]
-        found[n] = dot / np.sqrt(max(square - total**2 / len(vector), 0) * length + 1e-9)
+            total, square, dot = total + rows[n, p], square + rows[n, p] ** 2, dot + rows[n, p] * (vector[p] - mean)
+        found[n] = dot / np.sqrt(np.maximum(square - total**2 / len(vector), 0) * length + 1e-9)
     return found
 
 
 @kernel
 def _pull(target: np.ndarray, current: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return the weight with which each row brings `current` nearest `target`, and the error's share that goes."""
-    error, found = target - current, np.empty((2, len(rows)))
-    total = (error**2).sum() + 1e-9
+    total, found = np.float32(1e-9), np.empty((2, len(rows)))
+    for p in range(len(target)):
+        total += (target[p] - current[p]) ** 2
     for n in range(len(rows)):
         square = dot = np.float32(0)
         for p in range(len(target)):
             step = rows[n, p] - current[p]
-            square, dot = square + step * step, dot + step * error[p]
+            square, dot = square + step * step, dot + step * (target[p] - current[p])
         weight = min(max(float(dot / (square + 1e-9)), 0.0), 1.0)
         found[0, n], found[1, n] = weight, weight * (2 * dot - weight * square) / total
     return found

@@ -1,12 +1,16 @@
 """Per-pixel search among examples: Chen's expected sketch image and Jin's sharpening by analogy."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
 
 from sketchcbr.compiled import kernel
+from sketchcbr.cores import halves
 from sketchcbr.errors import SketchError
+from sketchcbr.geometry import blur
 
 MAX_EXAMPLES = 96
 
@@ -30,14 +34,12 @@ def expected_sketch(photo: np.ndarray, photos: np.ndarray, sketches: np.ndarray,
     `photo` is (H, W) float32; `photos` and `sketches` are (N, H, W) uint8, all in the mean shape.
     """
     nearest = np.argsort([cv2.norm(other, np.asarray(photo * 255, np.uint8)) for other in photos])[:MAX_EXAMPLES]
-    sources, targets = _interleave(photos[nearest]), _interleave(sketches[nearest])
-    window = (settings.neighbourhood,) * 2
-    mean = cv2.blur(sources, window).reshape(sources.shape)
-    gain = 1 / np.sqrt(np.maximum(cv2.blur(sources**2, window).reshape(sources.shape) - mean**2, 0) + 1e-4)
+    sources, targets, size = _unit(photos[nearest]), _unit(sketches[nearest]), settings.neighbourhood
+    box = partial(cv2.blur, ksize=(size, size))
+    mean = _each(box, sources)
+    gain = 1 / np.sqrt((_each(box, sources**2) - mean**2).clip(0, 1) + 1e-4)
     count = max(1, round(settings.share * len(nearest)))
-    return _sample(
-        photo, cv2.blur(photo, window), sources, targets, gain, -gain * mean, window[0], settings.search, count
-    )
+    return _sample(photo, sources, targets, gain, -gain * mean, box(photo), size, settings.search, count)
 
 
 def sharpen(blend: np.ndarray, sketches: np.ndarray, levels: int = 3, search: int = 5) -> np.ndarray:
@@ -45,42 +47,38 @@ def sharpen(blend: np.ndarray, sketches: np.ndarray, levels: int = 3, search: in
 
     Each level is matched together with the detail that the coarser ones have added.
     """
-    sharp = _interleave(sketches)
-    pyramid = [(blend, cv2.GaussianBlur(sharp, (7, 7), 1).reshape(sharp.shape), sharp)]  # B, A and A'
+    halve, double = (partial(cv2.resize, dsize=None, fx=factor, fy=factor) for factor in (0.5, 2))
+    sharp, count = _unit(sketches), min(2, len(sketches))
+    pyramid = [(blend, _each(partial(blur, sigma=1), sharp), sharp)]  # B, A and A'
     for _ in range(levels - 1):
-        pyramid.append(tuple(_resize(image, 0.5) for image in pyramid[-1]))  # type: ignore[arg-type]
+        query, soft, sharp = pyramid[-1]
+        pyramid.append((halve(query), _each(halve, soft), _each(halve, sharp)))
     added, known = np.zeros_like(pyramid[-1][0]), np.zeros_like(pyramid[-1][1])
     for query, soft, sharp in reversed(pyramid):
-        sources = soft + known
+        sources, ones = soft + known, np.ones_like(soft)
         # The nearest neighbourhood has the largest mean(q·s) − mean(s²) / 2.
-        offset = -0.5 * cv2.blur(sources**2, (5, 5)).reshape(sources.shape)
-        ones = np.ones_like(sources)
-        added = added + _sample(
-            query + added, ones[..., 0].copy(), sources, sharp - sources, ones, offset, 5, search, min(2, len(sketches))
-        )
+        offset = -0.5 * _each(partial(cv2.blur, ksize=(5, 5)), sources**2)
+        added = added + _sample(query + added, sources, sharp - sources, ones, offset, ones[0], 5, search, count)
         if query is not blend:
-            added, known = _resize(added, 2), _resize(sharp - soft, 2)
+            added, known = double(added), _each(double, sharp - soft)
     return (blend + added).clip(0, 1)
 
 
-def _interleave(stack: np.ndarray) -> np.ndarray:
-    """Turn (N, H, W) uint8 into (H, W, N) float32, so that the search runs on many examples at once."""
-    return np.ascontiguousarray(stack.transpose(1, 2, 0)) * np.float32(1 / 255)
+def _unit(stack: np.ndarray) -> np.ndarray:
+    return stack * np.float32(1 / 255)
 
 
-def _resize(image: np.ndarray, factor: float) -> np.ndarray:
-    resized = cv2.resize(image, None, fx=factor, fy=factor)
-    return resized.reshape(resized.shape[:2] + image.shape[2:])
+def _each(change: Callable[[np.ndarray], np.ndarray], stack: np.ndarray) -> np.ndarray:
+    return np.stack([change(image) for image in stack])
 
 
-@kernel
 def _sample(
     query: np.ndarray,
-    level: np.ndarray,
     sources: np.ndarray,
     targets: np.ndarray,
     gain: np.ndarray,
     offset: np.ndarray,
+    level: np.ndarray,
     size: int,
     search: int,
     count: int,
@@ -89,42 +87,67 @@ def _sample(
 
     A neighbourhood s scores gain·mean(q·s) + offset·level against the query's q. A margin stays 0.
     """
-    height, width, examples = sources.shape
+    scores, inks = np.full(sources.shape, -1e30, np.float32), np.zeros_like(sources)
+    halves(partial(_search, query, sources, targets, gain, offset, level, size, search, scores, inks), len(sources))
+    return _mean_of_best(scores.reshape(len(inks), -1), inks.reshape(len(inks), -1), count).reshape(query.shape)
+
+
+@kernel
+def _search(
+    query: np.ndarray,
+    sources: np.ndarray,
+    targets: np.ndarray,
+    gain: np.ndarray,
+    offset: np.ndarray,
+    level: np.ndarray,
+    size: int,
+    search: int,
+    scores: np.ndarray,
+    inks: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    """Fill in the best score and its ink at each pixel of some examples. Loops run along rows, many pixels at once."""
+    height, width = query.shape
     half, reach = size // 2, search // 2
     margin, area = half + reach, np.float32(1 / size**2)
-    out = np.zeros((height, width), np.float32)
-    columns = np.zeros((search * search, width, examples), np.float32)  # Products, summed down `size` rows
-    best, found = np.empty((width, examples), np.float32), np.zeros((width, examples), np.float32)
-    window = np.empty(examples, np.float32)
-    for row in range(reach, height - reach):
-        y, gone = row - half, max(row - size, reach)
-        best[:] = -1e30
+    columns, window = np.empty(width - 2 * reach, np.float32), np.empty(max(width - 2 * margin, 0), np.float32)
+    for n in range(start, stop):
         for shift in range(search * search):
-            dy, dx, sums = shift // search - reach, shift % search - reach, columns[shift]
-            for x in range(reach, width - reach):
-                new, old = query[row, x], query[gone, x] * np.float32(row - size >= reach)
-                entering, leaving, own = sources[row + dy, x + dx], sources[gone + dy, x + dx], sums[x]
-                for n in range(examples):
-                    own[n] += new * entering[n] - old * leaving[n]
-            if y < margin:
-                continue
-            window[:] = 0
-            for x in range(reach, reach + size - 1):
-                for n in range(examples):
-                    window[n] += sums[x, n]
-            for x in range(margin, width - margin):
-                gains, offsets, inks = gain[y + dy, x + dx], offset[y + dy, x + dx], targets[y + dy, x + dx]
-                right, left, top, ink, here = sums[x + half], sums[x - half], best[x], found[x], level[y, x]
-                for n in range(examples):
-                    total = window[n] + right[n]
-                    score = total * area * gains[n] + here * offsets[n]
-                    ink[n], top[n] = inks[n] if score > top[n] else ink[n], max(score, top[n])
-                    window[n] = total - left[n]
-        for x in range(margin, width - margin if y >= margin else 0):
-            for _ in range(count):
-                winner = 0
-                for n in range(1, examples):
-                    winner = n if best[x, n] > best[x, winner] else winner
-                out[y, x] += found[x, winner] / count
-                best[x, winner] = -1e30
-    return out
+            dy, left = shift // search - reach, shift % search
+            columns[:] = 0  # Products, summed down `size` rows
+            for row in range(reach, height - reach):
+                new, entering = query[row, reach:], sources[n, row + dy, left:]
+                for x in range(len(columns)):
+                    columns[x] += new[x] * entering[x]
+                y = row - half
+                if y < margin:
+                    continue
+                window[:] = 0
+                for tap in range(size):
+                    moved = columns[tap:]
+                    for x in range(len(window)):
+                        window[x] += moved[x]
+                old, leaving = query[y - half, reach:], sources[n, y - half + dy, left:]
+                for x in range(len(columns)):
+                    columns[x] -= old[x] * leaving[x]
+                there = (n, y + dy, slice(left + half, width))
+                gains, offsets, theirs = gain[there], offset[there], targets[there]
+                levels, top, ink = level[y, margin:], scores[n, y, margin:], inks[n, y, margin:]
+                for x in range(len(window)):
+                    score = window[x] * area * gains[x] + levels[x] * offsets[x]
+                    ink[x], top[x] = theirs[x] if score > top[x] else ink[x], max(score, top[x])
+
+
+@kernel
+def _mean_of_best(scores: np.ndarray, inks: np.ndarray, count: int) -> np.ndarray:
+    """Return the mean of each column's `inks` over the rows with its `count` highest `scores`."""
+    mean, beaten = np.zeros(scores.shape[1], np.float32), np.empty(scores.shape[1], np.int32)
+    for n in range(len(scores)):
+        beaten[:] = 0
+        for other in range(len(scores)):
+            for p in range(len(mean)):
+                beaten[p] += (scores[other, p] > scores[n, p]) | ((scores[other, p] == scores[n, p]) & (other < n))
+        for p in range(len(mean)):
+            mean[p] += inks[n, p] * np.float32(beaten[p] < count) / np.float32(count)
+    return mean

@@ -1,11 +1,12 @@
 """Put strokes and tone on paper, at any size."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import cv2
 import numpy as np
 
 from sketchcbr.compiled import kernel
+from sketchcbr.cores import halves
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.geometry import blur
 
@@ -14,11 +15,11 @@ _TILE = 128  # Canvas pixels after which the paper's tooth repeats
 
 def lay(light: np.ndarray, strokes: Strokes) -> None:
     """Darken an (H, W) float32 page, where 1 is bare paper, with strokes given in its pixels."""
-    _lay(light, strokes.points, strokes.ends)
+    halves(partial(_lay, light, strokes.points, strokes.ends), len(light))
 
 
 @kernel
-def _lay(light: np.ndarray, points: np.ndarray, ends: np.ndarray) -> None:
+def _lay(light: np.ndarray, points: np.ndarray, ends: np.ndarray, first_row: int, end_row: int) -> None:
     """A pixel belongs to one segment of a stroke, as cut by the joints' bisectors, so no joint is darker."""
     start, zero, half, one = 0, np.float32(0), np.float32(0.5), np.float32(1)
     for end in ends:
@@ -34,8 +35,8 @@ def _lay(light: np.ndarray, points: np.ndarray, ends: np.ndarray) -> None:
                 closed = -(dx * out_x + dy * out_y)
             reach, scale = (half * (width + max(widening, zero) + one), one / (dx * dx + dy * dy + np.float32(1e-9)))
             left, right = max(int(ax + min(dx, zero) - reach) + 1, 0), int(ax + max(dx, zero) + reach) + 1
-            top, bottom = max(int(ay + min(dy, zero) - reach) + 1, 0), int(ay + max(dy, zero) + reach) + 1
-            for row in range(top, min(bottom, light.shape[0])):
+            top, bottom = int(ay + min(dy, zero) - reach + 1), int(ay + max(dy, zero) + reach) + 1
+            for row in range(max(top, first_row), min(bottom, end_row)):
                 y, pixels = np.float32(row) - ay, light[row, left : max(left, right)]
                 for column in range(len(pixels)):
                     x = np.float32(left + column) - ax

@@ -6,12 +6,14 @@ from collections import defaultdict
 from functools import partial
 from typing import Any
 
-import cv2
 import numpy as np
 
 from sketchcbr.cores import both
+from sketchcbr.geometry import shrunk
 
 warnings.filterwarnings("ignore", message="SymbolDatabase.GetPrototype")  # MediaPipe's use of protobuf 4.
+
+BOX = 2.3  # The side of a face's box, in distances between its pupils
 
 # A graph serves one thread at a time. Lending them out keeps as many as ever ran at once,
 # however many threads a server starts.
@@ -38,16 +40,18 @@ def _run(kind: str, rgb: np.ndarray) -> Any:
     return found
 
 
+def thumbnail(rgb: np.ndarray) -> np.ndarray:
+    """Return a photo at about the size that the detectors see."""
+    return shrunk(rgb, max(1, max(rgb.shape) // 256))
+
+
 def face_boxes(rgb: np.ndarray, near: bool = True) -> np.ndarray:
     """Return (N, 5) rows of centre x, centre y, side, score and the cosine of the tilt, with repeats.
 
     The far detector misses close selfies and the near one misses small faces, so both run.
     """
     height, width = rgb.shape[:2]
-    shrink = max(1, max(height, width) // 256)
-    size = (max(1, width // shrink), max(1, height // shrink))
-    small = cv2.resize(rgb[: size[1] * shrink, : size[0] * shrink], size, interpolation=cv2.INTER_AREA)
-    rows = []
+    small, rows = thumbnail(rgb), []
     for found in both(partial(_run, "far", small), lambda: near and _run("near", small)):
         for face in (found and found.detections) or ():
             box = face.location_data.relative_bounding_box

@@ -27,7 +27,8 @@ def person_mask(
         mask = mask * (1 - beside * (1 - second) * np.maximum(ramp(mask, 0.9, 0.7), ramp(own, 1.8, 2.2)))
     for x, y, side, *_ in others:  # Beyond the skull, each pixel belongs to the nearest face, in face widths.
         distance = np.abs(places - complex(*transform(to_mask, np.array([x, y])))) / float(side * to_mask[0, 0])
-        mask = mask * np.maximum(ramp(distance - own / 2.3, -0.1, 0.1), ramp(own, 1.7, 1.5) * ramp(distance, 0.45, 0.6))
+        nearer = ramp(distance - own / detect.BOX, -0.1, 0.1)
+        mask = mask * np.maximum(nearer, ramp(own, 1.7, 1.5) * ramp(distance, 0.45, 0.6))
     face = fill(mask.shape, transform(to_mask, mesh[landmarks.OVAL]))
     mask = np.maximum(mask, face)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (min(int(size / 4), 20) | 1,) * 2)
@@ -42,6 +43,5 @@ def _segment(photo: np.ndarray, mesh: np.ndarray, corners: np.ndarray) -> tuple[
     width, height = np.rint(extent * 256 / extent.max()).astype(int).clip(8)
     crop = resample(photo, to_mask, (height, width))
     skin = remap(crop, transform(to_mask, mesh[None, landmarks.SKIN])).mean()
-    return detect.segment(
-        cv2.convertScaleAbs(crop, alpha=np.clip(130 / (skin + 1), 1, 2))
-    ), to_mask  # It loses dim people.
+    brightened = cv2.convertScaleAbs(crop, alpha=np.clip(130 / (skin + 1), 1, 2))  # It loses dim people.
+    return detect.segment(brightened), to_mask

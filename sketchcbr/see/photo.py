@@ -77,7 +77,7 @@ def _shrinkage(image: Image.Image, side: int) -> int:
 def _flatten(image: Image.Image, side: int) -> np.ndarray:
     factor = _shrinkage(image, side)
     profile = image.info.get("icc_profile")
-    image = ImageOps.exif_transpose(image)
+    image = ImageOps.exif_transpose(image) if image.getexif() else image  # It always copies.
     if image.mode.startswith("I"):  # Pillow's own conversion clips 16-bit grey to white.
         image = _from_array(np.asarray(image).astype(np.uint16))
     elif image.mode == "F":
@@ -87,7 +87,8 @@ def _flatten(image: Image.Image, side: int) -> np.ndarray:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     image = image if image.mode == base else image.convert(base)
     image = image.reduce(factor) if factor > 1 else image
-    return np.asarray(_to_srgb(image, profile) if profile else image.convert("RGB"))
+    image = _to_srgb(image, profile) if profile else image
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 def _to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
@@ -95,7 +96,7 @@ def _to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
         srgb = ImageCms.createProfile("sRGB")
         return ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
     except ImageCms.PyCMSError:  # Editors leave stale profiles behind, and viewers ignore them too.
-        return image.convert("RGB")
+        return image
 
 
 def is_picture(path: Path) -> bool:

@@ -1,9 +1,9 @@
 """Find the people in a photo."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice, product
+from itertools import product
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from sketchcbr.errors import FaceError
 from sketchcbr.geometry import invert, resample, transform, zoom
 from sketchcbr.see import detect, landmarks
+from sketchcbr.see.detect import BOX
 from sketchcbr.see.photo import Source, load_photo
 from sketchcbr.see.view import View, look
 
@@ -51,15 +52,14 @@ class Sitter:
     def lighten(self) -> None:
         """Free most of the memory that makes further styles quick. Nothing else changes."""
         for view in filter(None, map(vars(self).get, ("head", "whole"))):
-            view.features.clear()
-            vars(view).pop("texture", None)
+            view.kept.clear()
 
 
 def find_sitters(photo: Source, limit: int = MAX_FACES) -> list[Sitter]:
     """Return up to `limit` people who can be drawn, largest face first, or raise `FaceError`."""
     rgb = load_photo(photo)
     found = _drawable(rgb, limit)
-    if max(rgb.shape) >= 1000 and min((min([s.unit, *s.others[:, 2] / 2.3]) for s in found), default=0) < 64:
+    if max(rgb.shape) >= 1000 and min((min([s.unit, *s.others[:, 2] / BOX]) for s in found), default=0) < 64:
         larger = load_photo(photo, 2000)  # Small faces need the pixels that the first decoding spared.
         if larger.shape != rgb.shape:
             rgb, found = larger, _drawable(larger, limit)
@@ -74,18 +74,26 @@ def find_sitters(photo: Source, limit: int = MAX_FACES) -> list[Sitter]:
 
 
 def _drawable(rgb: np.ndarray, limit: int) -> list[Sitter]:
-    fit = (s for s in locate(rgb) if s.unit >= MIN_UNIT and landmarks.yaw(s.mesh) <= MAX_YAW)
-    return sorted(islice(fit, limit + 2), key=lambda s: -s.unit)[:limit]  # Boxes give the order only roughly.
+    found: list[Sitter] = []
+
+    def promising(side: float) -> bool:  # A box gives a face's size only roughly.
+        return len(found) < limit or (len(found) < limit + 2 and side > 0.75 * BOX * found[limit - 1].unit)
+
+    for sitter in locate(rgb, promising):
+        if sitter.unit >= MIN_UNIT and landmarks.yaw(sitter.mesh) <= MAX_YAW:
+            found.append(sitter)
+    return sorted(found, key=lambda s: -s.unit)[:limit]
 
 
-def locate(rgb: np.ndarray) -> Iterator[Sitter]:
-    """Yield every face that the mesh fits, largest box first, however small or turned."""
+def locate(rgb: np.ndarray, wanted: Callable[[float], bool] = bool) -> Iterator[Sitter]:
+    """Yield the faces that the mesh fits, however small or turned, largest first while their boxes are `wanted`."""
     rgb, boxes = _upright(rgb)
     if len(boxes) == 0 or boxes[:, 2].max() < max(rgb.shape) / 10:
         boxes = _distinct(np.vstack([boxes, *_tiled_boxes(rgb)]))
     for index, box in enumerate(boxes[: 2 * MAX_FACES]):
-        mesh = mesh_at(rgb, box)
-        if mesh is not None:
+        if not wanted(box[2]):
+            return
+        if (mesh := mesh_at(rgb, box)) is not None:
             others = np.delete(boxes, index, axis=0)
             yield Sitter(rgb, mesh, others[others[:, 3] > 0.6])
 
@@ -115,10 +123,10 @@ def _upright(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     boxes = detect.face_boxes(rgb)
     if confidence(boxes) < 0.8:
-        turns = [np.ascontiguousarray(cv2.rotate(rgb, code)) for code in range(3)]
-        turned, found = max(((t, detect.face_boxes(t)) for t in turns), key=lambda pair: confidence(pair[1]))
-        if confidence(found) > max(confidence(boxes) + 0.12, 0.7):
-            rgb, boxes = turned, found
+        small = detect.thumbnail(rgb)
+        turns = [confidence(detect.face_boxes(cv2.rotate(small, code))) for code in range(3)]
+        if max(turns) > max(confidence(boxes) + 0.12, 0.7):
+            boxes = detect.face_boxes(rgb := cv2.rotate(rgb, int(np.argmax(turns))))
     return rgb, _distinct(boxes)
 
 

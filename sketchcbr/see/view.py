@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from sketchcbr.geometry import blur, chain, invert, ramp, remap, resample, transform, zoom
 from sketchcbr.see import landmarks
 from sketchcbr.see.mask import person_mask
-from sketchcbr.see.texture import Texture, texture
 
 UNIT = 64  # Canvas pixels between the pupils.
 REACH = np.array([(-4.0, -4.0), (4.0, 4.4)])  # The corners of all that is drawn, in units from the nose.
@@ -25,7 +25,7 @@ class View:
     inside: np.ndarray  # (H, W) float32, 1 where there is something to draw, falling to 0 at the edges
     mesh: np.ndarray  # (478, 2) float64, canvas pixels
     from_photo: np.ndarray  # (2, 3), photo pixels to canvas pixels
-    features: dict[bytes, np.ndarray] = field(default_factory=dict)  # Kept by a guide, under its trunk's digest
+    kept: dict[object, Any] = field(default_factory=dict, init=False)  # What later stages saw, for further styles
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -45,10 +45,6 @@ class View:
     def colour(self) -> np.ndarray:
         """The photo as `even_out` returns it."""
         return even_out(self.rgb, self.mesh)
-
-    @cached_property
-    def texture(self) -> Texture:
-        return texture(self.detail, self.mask, float(skin_colour(self.rgb, self.mesh).mean()))
 
     @cached_property
     def grey(self) -> np.ndarray:
