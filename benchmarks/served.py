@@ -26,7 +26,14 @@ from sketchcbr.study.store import Store
 from sketchcbr.study.table import export, stored_votes
 
 STYLES = ("contour", "bold", "fine")
-_SHOWN = "was => { const image = document.querySelector('#sketch img'); return image?.complete && image.src !== was }"
+# The page keeps the time. Polling it from outside would take a core from the server.
+_TIME_UPLOAD = """() => { window.took = new Promise(done => {
+    let start;
+    document.addEventListener('change', () => start = performance.now(), {capture: true, once: true});
+    document.addEventListener('load', event => {
+        if (event.target.matches('#sketch img')) done((performance.now() - start) / 1000);
+    }, true);
+}) }"""
 _COUNT_FRAMES = """async () => {
     const seen = [];
     for (const end = Date.now() + 10000; Date.now() < end; await new Promise(done => setTimeout(done, 10))) {
@@ -49,6 +56,16 @@ def open_page(browser, app):
     return page
 
 
+def upload(page, photo: Path) -> float:
+    """Return the seconds from choosing a photo until its sketch has loaded."""
+    if page.locator("#photo").get_by_label("Remove Image").count():
+        page.locator("#photo").get_by_label("Remove Image").click()
+    page.wait_for_timeout(500)
+    page.evaluate(_TIME_UPLOAD)
+    page.set_input_files("#photo input[type=file]", photo)
+    return page.evaluate("took")
+
+
 def start_camera(page) -> None:
     if page.get_by_role("tab", name="Live").count():
         page.get_by_role("tab", name="Live").click()
@@ -68,9 +85,8 @@ def launch(data: Path, folder: Path) -> None:
 
 def served(data: Path, folder: Path) -> None:
     sizes = {"1 megapixel": jpegs(data, folder, (866, 1155)), "12 megapixels": jpegs(data, folder, (3024, 4032))}
-    finished = [folder / f"{n}.png" for n in range(2)]
-    for path, photo in zip(finished, sizes["1 megapixel"], strict=False):
-        sketchcbr.sketch(photo).save(path)
+    for path in (finished := [folder / "finished.png", folder / "finished.jpg"]):  # The API's format, and the page's
+        sketchcbr.sketch(sizes["1 megapixel"][0]).save(path)
     with (
         serving(folder / "app") as app,
         serving(folder / "idle", [ROOT / "benchmarks/idle_app.py", *finished]) as idle,
@@ -78,25 +94,19 @@ def served(data: Path, folder: Path) -> None:
     ):
         browser, rates = chromium(playwright, example(), folder), []
 
-        def upload(page, photo) -> float:
-            if page.locator("#photo").get_by_label("Remove Image").count():
-                page.locator("#photo").get_by_label("Remove Image").click()
-                page.wait_for_timeout(500)
-            was, start = page.evaluate("document.querySelector('#sketch img')?.src"), time.perf_counter()
-            page.set_input_files("#photo input[type=file]", photo)
-            page.wait_for_function(_SHOWN, arg=was)
-            return time.perf_counter() - start
-
         for size, photos in sizes.items():
             own, nothing = (seconds(caller(server, folder), photos) for server in (app, idle))
-            library = seconds(lambda photo: sketchcbr.sketch(photo).save(folder / "a.png"), photos)
-            tell(f"API, {size}, against the library plus a do-nothing call", own, library + nothing)
+            as_png, as_jpeg = (
+                seconds(lambda photo, name=name: sketchcbr.sketch(photo).save(folder / name), photos)
+                for name in ("a.png", "a.jpg")
+            )
+            tell(f"API, {size}, against the library plus a do-nothing call", own, as_png + nothing)
             times = []
             for server in (app, idle):
                 page = open_page(browser, server)
-                times.append(np.median([upload(page, photo) for photo in photos * 3][1:]))
+                times.append(np.median([[upload(page, photo) for photo in photos] for _ in range(4)][1:], 0).mean())
                 page.close()
-            tell(f"Page, {size}, against the library plus a do-nothing page", times[0], library + times[1])
+            tell(f"Page, {size}, against the library plus a do-nothing page", times[0], as_jpeg + times[1])
         for server in (app, idle):
             start_camera(page := open_page(browser, server))
             rates.append(page.evaluate(_COUNT_FRAMES))
@@ -116,6 +126,11 @@ def memory(data: Path, folder: Path) -> None:
                 f"memory, {disk / 1e6:.0f} MB on disk",
                 flush=True,
             )
+        with sync_playwright() as playwright:
+            browser = chromium(playwright, example(), folder)
+            for photo in jpegs(data, folder, (3024, 4032)) * 7:
+                upload(open_page(browser, app), photo)
+            print(f"With 35 open pages as well: {psutil.Process(app.pid).memory_info().rss / 1e6:.0f} MB")
 
 
 def load(data: Path, folder: Path) -> None:

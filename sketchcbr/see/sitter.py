@@ -49,11 +49,6 @@ class Sitter:
         """As much of the photo around the head as is ever drawn."""
         return look(self.photo, self.mesh, self.others, whole=True)
 
-    def lighten(self) -> None:
-        """Free most of the memory that makes further styles quick. Nothing else changes."""
-        for view in filter(None, map(vars(self).get, ("head", "whole"))):
-            view.kept.clear()
-
 
 def find_sitters(photo: Source, limit: int = MAX_FACES) -> list[Sitter]:
     """Return up to `limit` people who can be drawn, largest face first, or raise `FaceError`."""

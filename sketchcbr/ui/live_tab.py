@@ -1,7 +1,6 @@
 """The Live tab: the webcam, sketched as it runs."""
 
 import threading
-from typing import Any
 
 import gradio as gr
 
@@ -10,7 +9,8 @@ from sketchcbr.see.photo import load_photo
 from sketchcbr.ui.events import PRIVATE, UNTOUCHED
 from sketchcbr.ui.picker import artist_picker
 from sketchcbr.ui.sketch_tab import SketchTab
-from sketchcbr.ui.studio import Studio, notice, told
+from sketchcbr.ui.sketching import Changes, Sketching
+from sketchcbr.ui.studio import Studio, notice
 
 STREAM_EVERY = 0.15  # Seconds between frames
 
@@ -32,11 +32,10 @@ def live_tab(studio: Studio, sketching: SketchTab, tabs: gr.Tabs) -> gr.Radio:
         finally:
             turn.release()
 
-    def finish(request: gr.Request, *controls: Any) -> tuple:
-        with told():
-            if (frame := studio.visit(request).frame) is None:
-                raise SketchError("Start the webcam first.")
-        return gr.Tabs(selected="sketch"), *sketching.take(request, frame, *controls)
+    def finish(own: Sketching, _: gr.EventData) -> Changes:
+        if own.visit.frame is None:
+            raise SketchError("Start the webcam first.")
+        return own.take(own.visit.frame)
 
     message = gr.HTML(notice("Allow the webcam, then press Record. Frames are deleted within minutes."), padding=False)
     with gr.Row(equal_height=False):
@@ -64,8 +63,7 @@ def live_tab(studio: Studio, sketching: SketchTab, tabs: gr.Tabs) -> gr.Radio:
         **PRIVATE | {"concurrency_limit": 24},
         **UNTOUCHED,
     )
-    finished = button.click(finish, sketching.controls, [tabs, *sketching.taken], **sketching.busy)
-    sketching.then_compare(sketching.then_show_photo(finished))
+    sketching.on(button.click, finish).success(lambda: gr.Tabs(selected="sketch"), None, tabs, **PRIVATE)
     for source, target in ((artist, sketching.artist), (sketching.artist, artist)):
         source.input(None, source, target, js="name => name")
     return artist

@@ -1,23 +1,45 @@
 """The whole page, and the `/sketch` endpoint."""
 
+import os
 from collections.abc import Iterator
 
 import gradio as gr
+from starlette.middleware import Middleware
+from starlette.routing import Mount
 
 from sketchcbr import PhotoError, sketch
 from sketchcbr.artist.catalogue import DEFAULT_ARTIST
+from sketchcbr.settings import on_space
 from sketchcbr.study.site import Site
 from sketchcbr.ui.artists_tab import artists_tab
 from sketchcbr.ui.events import DRAWING, PRIVATE, UNTOUCHED
 from sketchcbr.ui.live_tab import live_tab
 from sketchcbr.ui.picker import refreshed
-from sketchcbr.ui.privacy import PrivateBlocks
+from sketchcbr.ui.privacy import PrivateBlocks, close_routes
 from sketchcbr.ui.results_tab import results_tab
 from sketchcbr.ui.sketch_tab import SketchTab
 from sketchcbr.ui.steps_tab import steps_tab
 from sketchcbr.ui.studio import Studio, notice, told
+from sketchcbr.ui.vote_routes import STATIC, vote_routes
 
 MAX_QUEUE = 64
+MAX_UPLOAD = "200mb"  # For zips of pairs. Photos have a lower limit, with a clearer message.
+THEME = gr.themes.Base(
+    primary_hue="orange",
+    neutral_hue="stone",
+    radius_size="lg",
+    font=["system-ui", "sans-serif"],
+    font_mono=["ui-monospace", "monospace"],
+).set(
+    body_background_fill="#faf7f2",
+    body_background_fill_dark="#171412",
+    body_text_color_subdued="*neutral_500",
+    block_info_text_color="*neutral_500",
+    button_primary_background_fill="*primary_700",
+    button_primary_background_fill_hover="*primary_800",
+    button_primary_background_fill_dark="*primary_700",
+    color_accent="*primary_600",
+)
 _HEADER = (
     "<h1>sketchcbr</h1><p>Your portrait, in an artist's own hand. Photos stay on this server and are soon deleted.</p>"
 )
@@ -53,7 +75,29 @@ def build_page(studio: Studio, site: Site) -> gr.Blocks:
             trigger(gallery, None, [samples, sketching.artist, live], **PRIVATE)
         page.unload(studio.leave)
         _endpoint(studio)
-    return page.queue(max_size=MAX_QUEUE, api_open=False)
+    page.queue(max_size=MAX_QUEUE, api_open=False)
+    # Gradio looks into its queue a thousand times a second, and each look takes the GIL from a sketch.
+    page._queue.sleep_when_free = max(page._queue.sleep_when_free, 0.004)
+    return page
+
+
+def launch(page: gr.Blocks, studio: Studio, site: Site) -> None:
+    """Start listening: on loopback, except on a Space or where GRADIO_SERVER_NAME says otherwise."""
+    page.launch(
+        server_name=os.environ.get("GRADIO_SERVER_NAME") or ("0.0.0.0" if on_space() else "127.0.0.1"),
+        theme=THEME,
+        css_paths=STATIC / "style.css",
+        head='<script src="vote/static/vote.js"></script>',
+        app_kwargs={"routes": [Mount("/vote", vote_routes(site, studio))], "middleware": [Middleware(close_routes)]},
+        max_file_size=MAX_UPLOAD,
+        max_threads=64,
+        state_session_capacity=500,
+        footer_links=["api"],
+        run_history=False,
+        enable_monitoring=False,
+        ssr_mode=False,
+        prevent_thread_lock=True,
+    )
 
 
 def _endpoint(studio: Studio) -> None:

@@ -1,20 +1,18 @@
 """The Sketch tab: a photo in, a portrait out, without a further click."""
 
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import gradio as gr
-import numpy as np
-from PIL import Image, ImageDraw, ImageOps
 
-from sketchcbr import Result, SketchError, find_sitters, sketch
 from sketchcbr.artist.catalogue import DEFAULT_ARTIST
 from sketchcbr.pipeline import MAX_EXAGGERATION
 from sketchcbr.see.examples import EXAMPLES, example
-from sketchcbr.see.photo import Source
 from sketchcbr.ui.events import DRAWING, PRIVATE, SAVE_FILE, UNTOUCHED
 from sketchcbr.ui.picker import artist_picker
-from sketchcbr.ui.studio import Studio, Visit, notice, told
+from sketchcbr.ui.sketching import EMPTY, Changes, Settings, Sketching
+from sketchcbr.ui.studio import Studio, notice, told
 
 METHODS = {
     "Whole portrait": "portrait",
@@ -24,20 +22,7 @@ METHODS = {
     "Plain pencil filter": "filter",
 }
 DOWNLOADS = {"Save PNG": "png", "Save SVG": "svg", "Save animation": "gif"}
-SHOWN = 800  # The long side of the photo as the page shows it
-_EMPTY = "Add a photo, and your portrait appears here."
-_FORGOTTEN = "Add a photo first. One that was left idle for 20 minutes has been deleted."
-
-
-class Settings(NamedTuple):
-    """The values of `SketchTab.controls`."""
-
-    artist: str
-    exaggeration: float
-    method: str
-    frame: str
-    size: int
-    everyone: bool
+_CHANGING = ("photo", "faces", "everyone", "message", "picture", "slider", "styles", "file")
 
 
 class SketchTab:
@@ -48,10 +33,6 @@ class SketchTab:
                 self._inputs()
             with gr.Column(scale=3, min_width=300, elem_id="outputs"):
                 self._outputs()
-        self.controls = [self.artist, self.exaggeration, self.method, self.frame, self.size, self.everyone]
-        self.shown = [self.picture, self.message, self.downloads]
-        self.taken = [self.photo, *self.shown]
-        self.busy = DRAWING | {"show_progress": "full", "show_progress_on": self.picture}
         self._wire()
 
     def _inputs(self) -> None:
@@ -66,7 +47,7 @@ class SketchTab:
         )
         with gr.Row(elem_id="examples"):
             self.examples = {name: gr.Button(f"Try {name}", size="sm", min_width=120) for name in EXAMPLES}
-        with gr.Column(visible=False) as self.group:
+        with gr.Column(elem_id="group"):
             self.faces = gr.Image(label="Click a face to draw it", interactive=False, buttons=[], elem_id="faces")
             self.everyone = gr.Checkbox(label="Draw everyone")
         self.artist = artist_picker(self.studio)
@@ -87,8 +68,8 @@ class SketchTab:
             self.size = gr.Radio([1024, 2048, 4096], value=1024, label="Size of the download, in pixels")
 
     def _outputs(self) -> None:
-        self.message = gr.HTML(notice(_EMPTY), padding=False, elem_id="message")
-        self.view = gr.State("")
+        self.message = gr.HTML(notice(EMPTY), padding=False, elem_id="message")
+        self.view = gr.State("picture")
         with gr.Tabs():
             with gr.Tab("Portrait") as plain:
                 self.picture = gr.Image(
@@ -120,143 +101,43 @@ class SketchTab:
                     buttons=["fullscreen"],
                     elem_id="styles",
                 )
-        self.views = {"": plain, "slider": compared, "styles": styled}
-        with gr.Row(visible=False) as self.downloads:
+        self.views = {"picture": plain, "slider": compared, "styles": styled}
+        with gr.Row(elem_id="downloads"):
             self.buttons = {
                 suffix: gr.Button(label, variant="primary" if suffix == "png" else "secondary", min_width=120)
                 for label, suffix in DOWNLOADS.items()
             }
         self.file = gr.File(visible="hidden")
 
+    def on(self, trigger: Callable[..., Any], action: Callable[..., Changes], *inputs: Any, **options: Any) -> Any:
+        """Wire `action(sketching, event, *inputs)`, which takes its turn with other visitors' sketches."""
+
+        def handle(request: gr.Request, event: gr.EventData, *values: Any) -> list:
+            own = Sketching(self.studio, self.studio.visit(request), Settings(*values[len(inputs) :]))
+            with told():
+                changes = action(own, event, *values[: len(inputs)])
+            return [changes.get(name, gr.skip()) for name in _CHANGING]
+
+        controls, outputs = ([getattr(self, name) for name in names] for names in (Settings._fields, _CHANGING))
+        options |= DRAWING | {"show_progress": "full", "show_progress_on": self.picture}
+        return trigger(handle, [*inputs, *controls], outputs, **options)
+
     def _wire(self) -> None:
-        events = [
-            self.photo.input(
-                self.upload,
-                [self.photo, *self.controls],
-                self.taken,
-                **self.busy,
-                **UNTOUCHED,
-                trigger_mode="always_last",
-            )
-        ]
+        latest = {"trigger_mode": "always_last"}
+        upload = partial(self.photo.input, **latest, **UNTOUCHED)
+        self.on(upload, lambda own, _, file: own.take(file and file["path"]), self.photo)
         for name, button in self.examples.items():
-            events.append(button.click(self.example, [gr.State(name), *self.controls], self.taken, **self.busy))
-        events = [self.then_show_photo(event) for event in events]
-        events.append(
-            self.faces.select(self.pick, self.controls, [self.faces, self.everyone, *self.shown], **self.busy)
-        )
-        changes = [control.change for control in (self.artist, self.exaggeration, self.method, self.frame)] + [
-            self.everyone.input
-        ]
-        events.append(gr.on(changes, self.redraw, self.controls, self.shown, **self.busy, trigger_mode="always_last"))
-        events += [
-            tab.select(lambda name: name, gr.State(name), self.view, **PRIVATE) for name, tab in self.views.items()
-        ]
-        for event in events:
-            self.then_compare(event)
+            self.on(button.click, lambda own, _, name=name: own.take(example(name)))
+        self.on(self.faces.select, lambda own, click: own.pick(click.index))
+        changes = [control.change for control in (self.artist, self.exaggeration, self.method, self.frame)]
+        self.on(partial(gr.on, [*changes, self.everyone.input]), lambda own, _: own.redraw(), **latest)
+        for name, tab in self.views.items():
+            self.on(tab.select(lambda name=name: name, None, self.view, **PRIVATE).then, lambda own, _: own.compare())
         self.artist.change(self._credit, self.artist, self.credit, **PRIVATE)
         for suffix, button in self.buttons.items():
-            button.click(self.download, [gr.State(suffix), *self.controls], self.file, **self.busy).success(
-                None, self.file, js=SAVE_FILE
-            )
-
-    def then_show_photo(self, event: Any) -> Any:
-        """The portrait goes to the page first, and the rest follows."""
-        return event.then(self.show_photo, None, [self.photo, self.group, self.faces, self.everyone], **PRIVATE)
-
-    def then_compare(self, event: Any) -> None:
-        event.then(self.compare, [self.view, *self.controls], [self.slider, self.styles], **DRAWING)
+            saved = self.on(button.click, lambda own, _, suffix=suffix: own.download(suffix))
+            saved.success(None, self.file, js=SAVE_FILE)
 
     def _credit(self, name: str) -> str:
         card = self.studio.artist(name).card
         return notice(card.description, "about") + notice(f"{card.credit} {card.terms}".strip(), "credit")
-
-    def upload(self, request: gr.Request, file: dict | None, *controls: Any) -> tuple:
-        return self.take(request, file["path"] if file else None, *controls)
-
-    def example(self, request: gr.Request, name: str, *controls: Any) -> tuple:
-        return self.take(request, example(name), *controls)
-
-    def take(self, request: gr.Request, photo: Source | None, *controls: Any) -> tuple:
-        """Find the faces in a new photo and draw the largest."""
-        visit = self.studio.visit(request)
-        visit.sitters, visit.chosen, visit.result = [], 0, None
-        try:
-            if photo is None:
-                return None, None, notice(_EMPTY), gr.update(visible=False)
-            visit.sitters = find_sitters(photo)
-            return gr.skip(), *self.redraw(request, *controls[:-1], False)
-        except SketchError as error:
-            return None, None, notice(error, "problem"), gr.update(visible=False)
-
-    def show_photo(self, request: gr.Request) -> tuple:
-        """Show the photo as it was decoded, which a browser cannot do for HEIC, and its faces if there are several."""
-        visit = self.studio.visit(request)
-        if not (sitters := visit.sitters):
-            return gr.skip(), gr.update(visible=False), None, False
-        shown, several = (
-            Image.fromarray(sitters[0].photo).reduce(-(-max(sitters[0].photo.shape) // SHOWN)),
-            len(sitters) > 1,
-        )
-        with told():
-            return (
-                self.studio.scratch.put(shown),
-                gr.update(visible=several),
-                self._faces(visit) if several else None,
-                False,
-            )
-
-    def _faces(self, visit: Visit) -> str:
-        photo = Image.fromarray(visit.sitters[0].photo)
-        shown = ImageOps.contain(photo, (SHOWN, SHOWN))
-        for n, sitter in enumerate(visit.sitters):
-            box = [edge * shown.width / photo.width for edge in sitter.box]
-            ImageDraw.Draw(shown).rounded_rectangle(
-                box, 6, outline="#ff7a1a" if n == visit.chosen else "white", width=6 if n == visit.chosen else 3
-            )
-        return self.studio.scratch.put(shown)
-
-    def pick(self, request: gr.Request, click: gr.SelectData, *controls: Any) -> tuple:
-        visit = self.studio.visit(request)
-        if not visit.sitters:
-            return gr.skip(), False, gr.skip(), notice(_FORGOTTEN, "problem"), gr.skip()
-        place = np.array(click.index) * max(visit.sitters[0].photo.shape) / SHOWN
-        visit.sitters = [replace(sitter) for sitter in visit.sitters]  # Only the face in use keeps its views.
-        visit.chosen = int(np.argmin([np.hypot(*(sitter.mesh[:, :2].mean(0) - place)) for sitter in visit.sitters]))
-        return self._faces(visit), False, *self.redraw(request, *controls[:-1], False)
-
-    def _sketch(self, visit: Visit, controls: tuple, **changes: Any) -> Result:
-        artist, exaggeration, method, frame, size, everyone = Settings(*controls)._replace(**changes)
-        if not visit.sitters:
-            raise SketchError(_FORGOTTEN)
-        sitters = visit.sitters if everyone else visit.sitters[visit.chosen]
-        return sketch(
-            sitters, self.studio.artist(artist), method=method, size=size, exaggeration=exaggeration, frame=frame
-        )
-
-    def redraw(self, request: gr.Request, *controls: Any) -> tuple:
-        visit = self.studio.visit(request)
-        try:
-            visit.result = self._sketch(visit, controls, size=1024)
-            return self.studio.scratch.put(visit.result.image), "", gr.update(visible=True)
-        except SketchError as error:
-            return None, notice(error, "problem" if visit.sitters else "note"), gr.update(visible=False)
-
-    def compare(self, request: gr.Request, view: str, *controls: Any) -> tuple:
-        """Fill whichever of the slider and the styles is in view."""
-        visit, put = self.studio.visit(request), self.studio.scratch.put
-        if visit.result is None or not view:
-            return None, None
-        with told():
-            if view == "slider":
-                return (put(visit.result.steps[0].image), put(visit.result.image)), None
-            return None, [
-                (put(self._sketch(visit, controls, artist=name, size=1024).image), name) for name in self.studio.artists
-            ]
-
-    def download(self, request: gr.Request, suffix: str, *controls: Any) -> str:
-        with told():
-            self._sketch(self.studio.visit(request), controls).save(
-                path := self.studio.scratch.path(f"portrait.{suffix}")
-            )
-        return str(path)

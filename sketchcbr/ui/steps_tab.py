@@ -23,7 +23,7 @@ _ABOUT = (
 
 def steps_tab(studio: Studio, tab: gr.Tab) -> None:
     def show(request: gr.Request, number: float) -> tuple:
-        result = studio.visit(request).result
+        result = studio.visit(request).shown()
         if result is None:
             return (
                 notice("Make a portrait in the Sketch tab, then come back to see how it was drawn."),
@@ -49,7 +49,7 @@ def steps_tab(studio: Studio, tab: gr.Tab) -> None:
         )
 
     def count(request: gr.Request) -> int:
-        result = studio.visit(request).result
+        result = studio.visit(request).shown()
         return len(result.steps) if result else 2
 
     def start(request: gr.Request) -> tuple:

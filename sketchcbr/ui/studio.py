@@ -7,42 +7,23 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import gradio as gr
-import numpy as np
 from PIL import Image
 
-from sketchcbr import Artist, ArtistError, Result, Sitter, SketchError, load_artist, sketch
+from sketchcbr import Artist, ArtistError, SketchError, load_artist, sketch
 from sketchcbr.artist.catalogue import DEFAULT_ARTIST, listed_names, shipped_names
 from sketchcbr.artist.folder import CARD
-from sketchcbr.preview import Preview
 from sketchcbr.see.examples import example
 from sketchcbr.settings import data_folder
 from sketchcbr.ui.privacy import Scratch
-
-if TYPE_CHECKING:  # It brings scikit-learn, which is slow to import.
-    from sketchcbr.learn.workshop import Workshop
+from sketchcbr.ui.visit import Visit
 
 IDLE = 20 * 60  # Seconds after which an open page's photo is forgotten
+BUSY_VISITS = 3  # The latest keep what makes a further style quick.
 MAX_VISITS = 32  # Beyond it the longest idle is forgotten, which bounds the memory.
-
-
-@dataclass
-class Visit:
-    """One open page. It lives in memory only."""
-
-    sitters: list[Sitter] = field(default_factory=list)
-    chosen: int = 0
-    result: Result | None = None
-    frame: np.ndarray | None = None  # The webcam's latest
-    preview: Preview = field(default_factory=Preview)
-    workshop: "Workshop | None" = None
-    held: set[Path] = field(default_factory=set)  # Uploads that wait in a form
-    seen: float = 0.0
 
 
 class Studio:
@@ -84,15 +65,10 @@ class Studio:
         with self._lock:
             visit = self._visits.pop(str(request.session_hash), None) or Visit()
             visit.seen, self._visits[str(request.session_hash)] = time.monotonic(), visit
-            for idle in list(self._visits.values())[:-4]:
-                for sitter in idle.sitters:
-                    sitter.lighten()
+            for idle in [other for other in self._visits.values() if other.sitters][:-BUSY_VISITS]:
+                idle.lighten()
             if len(self._visits) > MAX_VISITS:
-                empty = (
-                    key
-                    for key, other in self._visits.items()
-                    if not (other.sitters or other.workshop or other.frame is not None or other is visit)
-                )
+                empty = (key for key, other in self._visits.items() if other.empty and other is not visit)
                 del self._visits[next(empty, next(iter(self._visits)))]
         return visit
 
