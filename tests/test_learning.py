@@ -145,7 +145,7 @@ def test_exaggeration_recovers_a_shape_dependent_habit(merge):
     face, shapes, shifts = synthetic_exaggeration(0, 64)
     examples = library.Examples(*np.zeros((2, 64, *FACE), np.uint8), shapes, shifts)
     groups = [library.group(examples, region, merge) for region in face.regions]
-    cases, trust = library.build_cases(examples, face, groups), library.fit_trust(examples, face, groups)
+    cases, trust = library.build_cases(examples, face, groups), library.fit_trust(examples, face, groups, merge > 0)
     _, shapes, shifts = synthetic_exaggeration(1, 20)
     ours, mean_field = (
         np.abs([exaggerate(shape, cases, own, 1) for shape in shapes] - (shapes + shifts)).mean() for own in (trust, 0)

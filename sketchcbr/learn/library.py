@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from sketchcbr.draw.exaggerate import predict
-from sketchcbr.geometry import pixel_grid, remap, similarity, transform
+from sketchcbr.geometry import remap, similarity, transform
 from sketchcbr.learn.pairs import Pair
 from sketchcbr.recall.cases import FACE, Cases, MeanFace, Region
 from sketchcbr.recall.retrieve import face_of
@@ -45,15 +45,9 @@ def examples_of(pairs: Sequence[Pair], face: MeanFace) -> Examples:
     for pair in pairs:
         view = replace(pair.view)  # A copy, whose caches go
         photo, shape, _ = face_of(view, face)
-        sketch = remap(pair.drawing, remap(pixel_grid(view.shape) + pair.field, face.to_mean(view.points)))
+        sketch = remap(pair.drawing, remap(pair.places, face.to_mean(view.points)))
         shift = transform(similarity(view.points, face.points), pair.drawn) - shape
-        rows.append(
-            (
-                *(cv2.convertScaleAbs(image, alpha=255) for image in (photo, sketch)),
-                np.asarray(shape, np.float32),
-                np.asarray(shift, np.float32),
-            )
-        )
+        rows.append((cv2.convertScaleAbs(photo, alpha=255), sketch, shape.astype(np.float32), shift.astype(np.float32)))
     return Examples(*map(np.stack, zip(*rows, strict=True)))
 
 
@@ -79,22 +73,28 @@ def group(examples: Examples, region: Region, merge: int) -> list[np.ndarray]:
     return halve(members, min(len(members) // merge, MAX_GROUPS))
 
 
-def means(examples: Examples, groups: Sequence[np.ndarray]) -> Examples:
-    return Examples(*(np.stack([part[members].mean(0, np.float32) for members in groups]) for part in examples))
+def means(part: np.ndarray, groups: Sequence[np.ndarray]) -> np.ndarray:
+    """Return each group's float32 mean of one part of the examples."""
+    return np.stack([part[members].mean(0, np.float32) for members in groups])
+
+
+def _mean_points(points: np.ndarray, face: MeanFace, groups: Sequence[Sequence[np.ndarray]]) -> np.ndarray:
+    """Return (N, 67, 2), in which the points of region r are means over `groups[r]`."""
+    count = min(map(len, groups))
+    return np.hstack([means(points[:, r.points], own[:count]) for r, own in zip(face.regions, groups, strict=True)])
 
 
 def build_cases(examples: Examples, face: MeanFace, groups: Sequence[Sequence[np.ndarray]]) -> Cases:
     """Return the library in which region r of case n is the mean of `groups[r][n]`."""
-    parts = [np.zeros((len(groups[0]), *part.shape[1:]), part.dtype) for part in examples]
-    for n, (region, own) in enumerate(zip(face.regions, groups, strict=True)):
-        pixels, averaged = face.nearest == n, means(examples, own)
-        for stored, mean in zip(parts[:2], averaged[:2], strict=True):
-            stored[:, pixels] = np.rint(mean[:, pixels])
-        for stored, mean in zip(parts[2:], averaged[2:], strict=True):
-            stored[:, region.points] = mean[:, region.points]
-    beyond = cv2.dilate(np.asarray(face.cover > 0, np.uint8), np.ones((5, 5), np.uint8)) == 0
-    parts[0][:, beyond] = parts[1][:, beyond] = 0
-    return Cases(face, *parts, np.array([[len(members) for members in own] for own in groups], np.int32).T.copy())  # type: ignore[call-arg]
+    photos, sketches = np.zeros((2, len(groups[0]), *FACE), np.uint8)
+    near = cv2.dilate(np.asarray(face.cover > 0, np.uint8), np.ones((5, 5), np.uint8)) > 0
+    for n, own in enumerate(groups):
+        pixels = (face.nearest == n) & near
+        for stored, part in ((photos, examples.photos), (sketches, examples.sketches)):
+            stored[:, pixels] = np.rint(means(part[:, pixels], own))
+    shapes, shifts = (_mean_points(part, face, groups) for part in (examples.shapes, examples.shifts))
+    counts = np.array([[len(members) for members in own] for own in groups], np.int32).T.copy()
+    return Cases(face, photos, sketches, shapes, shifts, counts)
 
 
 def fold_of(count: int) -> np.ndarray:
@@ -107,23 +107,13 @@ def outside(groups: Sequence[np.ndarray], held_out: np.ndarray) -> list[np.ndarr
     return [kept for members in groups if len(kept := np.setdiff1d(members, held_out))]
 
 
-def fit_trust(examples: Examples, face: MeanFace, groups: Sequence[Sequence[np.ndarray]]) -> float:
+def fit_trust(examples: Examples, face: MeanFace, groups: Sequence[Sequence[np.ndarray]], merged: bool) -> float:
     """Return the share of Eq. 7's departure from the mean shift that best predicts held-out sitters."""
-    folds, merged, errors = fold_of(len(examples.shapes)), len(groups[0][0]) > 1, []
-    shares = np.linspace(0, 1, 11)
+    folds, shares, errors = fold_of(len(examples.shapes)), np.linspace(0, 1, 11), []
     for fold in np.unique(folds):
         held_out = np.flatnonzero(folds == fold)
         kept = [outside(own, held_out) for own in groups]
-        shapes, shifts = (
-            np.concatenate(
-                [
-                    [part[m][:, region.points].mean(0) for m in own[: min(map(len, kept))]]
-                    for region, own in zip(face.regions, kept, strict=True)
-                ],
-                axis=1,
-            )
-            for part in examples[2:]
-        )
+        shapes, shifts = (_mean_points(part, face, kept) for part in (examples.shapes, examples.shifts))
         for n in held_out[:20]:
             mean, own = predict(examples.shapes[n], shapes, shifts, merged)
             errors.append(np.linalg.norm(mean + shares[:, None, None] * own - examples.shifts[n], axis=2).mean(1))

@@ -51,21 +51,25 @@ class Pair:
     name: str
     fingerprint: str
     view: View  # I and Q(I)
-    drawing: np.ndarray  # S, (H, W) float32 ink
+    drawing: np.ndarray  # S, (H, W) uint8 ink
     drawn: np.ndarray  # Q(S), (67, 2)
-    field: np.ndarray  # V, (H, W, 2) float32: where in S each pixel of S' lies, less its own place
-    covered: np.ndarray  # (H, W) float32, 1 where the scan reaches
+    field: np.ndarray  # V, (H, W, 2) float16: from each pixel of S' to its place in S
     scan: np.ndarray  # (h, w) uint8 ink, as scanned but at most 1.5 times as fine as the canvas
     to_scan: np.ndarray  # (2, 3), from the canvas
 
     @property
+    def places(self) -> np.ndarray:
+        """Where in S each pixel of S' lies."""
+        return pixel_grid(self.view.shape) + self.field
+
+    @property
     def neutral(self) -> np.ndarray:
-        """S', the drawing without its exaggeration."""
-        return remap(self.drawing, pixel_grid(self.view.shape) + self.field)
+        """S', the drawing without its exaggeration, as float32 ink."""
+        return remap(self.drawing * np.float32(1 / 255), self.places)
 
     def neutral_at(self, matrix: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """Return S' under a (2, 3) matrix, from the scan's nearest pixels so that its grain is kept."""
-        places = transform(self.to_scan, resample(pixel_grid(self.view.shape) + self.field, matrix, shape))
+        places = transform(self.to_scan, resample(self.places, matrix, shape))
         return cv2.remap(self.scan, np.asarray(places, np.float32), None, cv2.INTER_NEAREST) * np.float32(1 / 255)
 
     @property
@@ -81,7 +85,8 @@ class Pair:
     @property
     def valid(self) -> np.ndarray:
         """(H, W) float32, 1 where both the photo and the neutral sketch exist."""
-        return remap(self.covered, pixel_grid(self.view.shape) + self.field, 0) * self.view.inside
+        covered = resample(np.ones(self.scan.shape, np.float32), invert(self.to_scan), self.view.shape, 0)
+        return remap(covered, self.places, 0) * self.view.inside
 
 
 def read_pair(files: PairFiles) -> Pair:
@@ -90,15 +95,14 @@ def read_pair(files: PairFiles) -> Pair:
     if drawn is None:
         raise FaceError("No face was found in the drawing; place its points in the Artists tab, or drop it.")
     view = sitter.whole
-    to_canvas = chain(_registration(sitter, scan, drawn), view.from_photo)
+    to_canvas = chain(_registration(sitter, scan, drawn)[0], view.from_photo)
     ink, drawn = cv2.convertScaleAbs(ink_of(scan), alpha=255), transform(to_canvas, drawn)
-    drawing = resample(ink, to_canvas, view.shape) * np.float32(1 / 255)
-    covered = resample(np.ones(ink.shape, np.float32), to_canvas, view.shape, 0)
-    field = warp_map(drawn, view.points, view.shape) - pixel_grid(view.shape)
+    drawing = resample(ink, to_canvas, view.shape)
+    field = (warp_map(drawn, view.points, view.shape) - pixel_grid(view.shape)).astype(np.float16)
     shrink = min(1.0, 1.5 * float(np.hypot(*to_canvas[:, 0])))
     ink = cv2.resize(ink, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     to_scan = chain(invert(to_canvas), zoom((-0.5, -0.5), shrink))
-    return Pair(files.name, fingerprint(files.photo), view, drawing, drawn, field, covered, ink, to_scan)
+    return Pair(files.name, fingerprint(files.photo), view, drawing, drawn, field, ink, to_scan)
 
 
 def find_points(files: PairFiles) -> tuple[Sitter, np.ndarray, np.ndarray | None]:
@@ -145,8 +149,8 @@ def ink_of(scan: np.ndarray) -> np.ndarray:
     return ramp(grey / paper, 0.99, 0)
 
 
-def _registration(sitter: Sitter, scan: np.ndarray, drawn: np.ndarray) -> np.ndarray:
-    """Return the matrix from the scan to the photo.
+def _registration(sitter: Sitter, scan: np.ndarray, drawn: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Return the matrix from the scan to the photo, and whether they share a frame.
 
     A drawing in the photo's own frame stays there, so that the artist's habits of placing are learned.
     """
@@ -154,16 +158,17 @@ def _registration(sitter: Sitter, scan: np.ndarray, drawn: np.ndarray) -> np.nda
     ratios = np.divide(sitter.photo.shape[:2], scan.shape[:2])
     same_frame = zoom((-0.5, -0.5), ratios.mean())
     offset = np.linalg.norm(transform(same_frame, drawn) - points, axis=1).mean() / sitter.unit
-    return same_frame if np.ptp(ratios) < 0.01 * ratios.mean() and offset < 0.25 else similarity(drawn, points)
+    shared = bool(np.ptp(ratios) < 0.01 * ratios.mean() and offset < 0.25)
+    return same_frame if shared else similarity(drawn, points), shared
 
 
 def drawing_in_frame(files: PairFiles, sitter: Sitter) -> Image.Image:
     """Return the grey drawing: untouched if it has its photo's frame, else cleaned and moved into that frame."""
     scan, drawn = scan_points(files)
-    size = sitter.photo.shape[1::-1]
-    if drawn is None or not (matrix := _registration(sitter, scan, drawn))[0, 1]:
+    matrix, shared = (np.eye(2, 3), True) if drawn is None else _registration(sitter, scan, drawn)
+    if shared:
         return Image.fromarray(load_photo(files.sketch)).convert("L")
-    return Image.fromarray(cv2.convertScaleAbs(255 - 255 * resample(ink_of(scan), matrix, size[::-1], 0)))
+    return Image.fromarray(cv2.convertScaleAbs(255 - 255 * resample(ink_of(scan), matrix, sitter.photo.shape, 0)))
 
 
 def tighten(pair: Pair, imagined: np.ndarray) -> Pair:
@@ -183,7 +188,8 @@ def tighten(pair: Pair, imagined: np.ndarray) -> Pair:
     flow = solver.calc(prepared(imagined), prepared(pair.neutral), None)
     trust = blur(np.abs(imagined - blur(imagined, 3)), 1)[..., None] + 0.002  # Flow is known only at lines.
     flow = blur(flow.clip(-UNIT / 6, UNIT / 6) * trust, 3.5) / blur(trust[..., 0], 3.5)[..., None]
-    return replace(pair, field=flow + remap(pair.field, pixel_grid(flow.shape) + flow))
+    field = flow + remap(pair.field.astype(np.float32), pixel_grid(flow.shape) + flow)
+    return replace(pair, field=field.astype(np.float16))
 
 
 def fingerprint(photo: Source) -> str:

@@ -35,21 +35,21 @@ def best_blends(current: np.ndarray, candidates: np.ndarray, truth: np.ndarray, 
 
 
 def teach_region(
-    examples: Examples, imagined: dict[int, np.ndarray], region: Region, groups: Sequence[np.ndarray]
+    examples: Examples, imagined: dict[int, np.ndarray], region: Region, groups: Sequence[np.ndarray], merged: bool
 ) -> Taught:
     """Fit a region's models on the sitters that have an `imagined` sketch, each against the other folds' cases."""
     folds, trials = fold_of(len(examples.photos)), []
     for fold in np.unique(folds[list(imagined)]):
-        cases = region_cases(region, *means(examples, outside(groups, np.flatnonzero(folds == fold)))[:3])
+        others = outside(groups, np.flatnonzero(folds == fold))
+        cases = region_cases(region, *(means(part, others) for part in examples[:3]))
         for n in (n for n in imagined if folds[n] == fold):
             face = Face(examples.photos[n] * np.float32(1 / 255), examples.shapes[n], imagined[n])
-            trials.append(
-                (face, cases, region.pixels(examples.sketches[n]) * np.float32(1 / 255), region.pixels(imagined[n]))
-            )
+            truth = region.pixels(examples.sketches[n]) * np.float32(1 / 255)
+            trials.append((face, cases, truth, region.pixels(imagined[n])))
     samples = [_samples(face, region, cases, truth, n % 4 == 0) for n, (face, cases, truth, _) in enumerate(trials)]
     sitters = np.repeat(np.arange(len(samples)), [len(table) for _, table in samples])
     kept = np.random.default_rng(0).permutation(len(sitters))[:MAX_SAMPLES]
-    table, merged = np.vstack([table for _, table in samples])[kept], len(groups[0]) > 1
+    table = np.vstack([table for _, table in samples])[kept]
     first = float(np.clip(np.mean([fitness for fitness, _ in samples]), 0, 1))
     published, guided = (
         Models(first, *(select(rows, table[:, column], sitters[kept], merged) for column in (-2, -1)))

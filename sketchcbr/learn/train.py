@@ -113,11 +113,11 @@ def train(pairs: Sequence[Pair], card: Card, merge: int = 0, progress: Progress 
         return face_of(view := replace(pair.view), face, guide.imagine(view).ink).imagined
 
     imagined = dict(enumerate(each("Imagining", imagine, pairs[:FOR_RETRIEVAL], progress)))
-    jobs = list(zip(face.regions, groups, strict=True))
+    jobs = [(region, own, merge > 0) for region, own in zip(face.regions, groups, strict=True)]
     taught = each("Learning to recall", lambda job: teach_region(examples, imagined, *job), jobs, progress, "processes")
     published, guided, mix = zip(*taught, strict=True)
     card = replace(card, fingerprints=tuple(sorted(pair.fingerprint for pair in pairs)))
-    cases, trust = library.build_cases(examples, face, groups), library.fit_trust(examples, face, groups)
+    cases, trust = library.build_cases(examples, face, groups), library.fit_trust(examples, face, groups, merge > 0)
     artist = Artist(card, guide, cases, published, guided, np.array(mix), trust, broad_prior(), Hand())
 
     def expect(pair: Pair) -> Imagined:  # A full artist would recall this very pair, so the guide alone stands in.
