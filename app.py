@@ -1,6 +1,6 @@
 """Start the app, as `sketchcbr serve` does."""
 
-from sketchcbr.ui.server import serve
+from sketchcbr.cli import main
 
 if __name__ == "__main__":
-    serve()
+    main(["serve"])

@@ -37,7 +37,7 @@ def space_files() -> dict[str, bytes | Path]:
     needs = [need.partition(";") for need in metadata.requires("sketchcbr") or ()]
     return files | {
         "artists/hub.txt": SHIPPED / "hub.txt",
-        "app.py": b"from sketchcbr.ui.server import serve\n\nserve()\n",
+        "app.py": b'from sketchcbr.cli import main\n\nif __name__ == "__main__":\n    main(["serve"])\n',
         "README.md": _README.format(gradio=metadata.version("gradio")).encode(),
         "requirements.txt": "".join(
             f"{need}\n" for need, _, extra in needs if not extra or "postgres" in extra

@@ -10,15 +10,14 @@ from sketchcbr.errors import SketchError
 
 
 @contextmanager
-def writing(path: Path, durable: bool = True) -> Iterator[Path]:
+def writing(path: Path) -> Iterator[Path]:
     """Yield a path to write to, which replaces `path` once the block has ended well."""
     draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield draft
-        if durable:  # It survives a power cut.
-            with draft.open("rb+") as written:
-                os.fsync(written.fileno())
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())  # So that it survives a power cut
         draft.replace(path)
     except OSError as error:
         raise SketchError(

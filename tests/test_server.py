@@ -1,24 +1,29 @@
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 from gradio import Request
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from PIL import Image
 from serving import ROOT, serving
-from voters import add_trial
+from voters import add_trial, answer_over_http
 
-from sketchcbr import sketch
+from sketchcbr import find_sitters, sketch
 from sketchcbr.study.store import Store
+from sketchcbr.study.table import stored_votes
 from sketchcbr.ui import privacy
-from sketchcbr.ui.studio import Studio
+from sketchcbr.ui.studio import BUSY_VISITS, Studio
 
 
 @pytest.fixture(scope="module")
@@ -88,16 +93,60 @@ def test_a_fresh_voter_id_does_not_reset_the_rate_limit(app):
     assert statuses[:6] == [200] * 6 and 429 in statuses
 
 
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="this system cannot limit another process's files")
+def test_a_full_disk_is_told_and_loses_nothing(photo, tmp_path):
+    add_trial(store := Store(f"sqlite:///{tmp_path}/data/votes.db"))
+    shutil.copytree(ROOT / "artists/bold", tmp_path / "data/artists/mine")
+    with serving(tmp_path) as app, httpx.Client(base_url=app.url) as client:
+        draw = partial(Client(app.url, verbose=False, download_files=tmp_path).predict, api_name="/sketch")
+        before = Image.open(draw(handle_file(photo), "mine")).tobytes()  # Asked for as the app starts
+        answer_over_http(client, acknowledged := [])
+        uploaded = client.post("/gradio_api/upload", files={"files": photo.read_bytes()}).json()[0]
+        psutil.Process(app.pid).rlimit(psutil.RLIMIT_FSIZE, (20_000, -1))  # Longer files now fail as on a full disk.
+        refused = client.post("/gradio_api/upload", files={"files": photo.read_bytes()})
+        assert refused.status_code == 507 and "cannot use its disk" in refused.text
+        assert "cannot use its disk" in client.post("/vote/api/arena", content=photo.read_bytes()).json()["error"]
+        assert "Cannot write" in call(app, "sketch", [{"path": uploaded}, "bold"])
+        assert "nothing was changed" in client.post("/vote/api/studies/trial/join").json()["error"]
+        psutil.Process(app.pid).rlimit(psutil.RLIMIT_FSIZE, (-1, -1))
+        answer_over_http(client, acknowledged)
+        assert Image.open(draw(handle_file(photo), "mine")).tobytes() == before
+    assert len(stored_votes(store, "trial")) == len(acknowledged) == 20
+
+
+def test_a_home_that_cannot_be_written_still_draws(photo, tmp_path):
+    home = f"{os.devnull}/home"  # Not even root can write there.
+    nowhere = {"HOME": home, "XDG_DATA_HOME": home, "HF_HOME": home, "SKETCHCBR_DATA": ""}
+    with serving(tmp_path, **nowhere) as app:
+        path = Client(app.url, verbose=False, download_files=tmp_path).predict(handle_file(photo), api_name="/sketch")
+        assert Image.open(path).size == (1024, 1024)
+        assert "read-only" in httpx.post(f"{app.url}/vote/api/studies/any/join").json()["error"]
+    assert "Traceback" not in (tmp_path / "log").read_text()
+
+
+def test_an_idle_visit_keeps_only_its_photo_and_shows_the_same(astronaut, tmp_path, monkeypatch):
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
+    studio, views, images = Studio(), [], []
+    for n in range(BUSY_VISITS + 2):
+        visit = studio.visit(Request(session_hash=str(n)))
+        visit.sitters = find_sitters(astronaut)
+        images.append(visit.show(everyone=False, size=64, exaggeration=n / 2).image)
+        views.append(weakref.ref(visit.sitters[0].head))
+    assert views[0]() is None and views[-2]() is not None
+    assert studio.visit(Request(session_hash="0")).shown().image.tobytes() == images[0].tobytes()
+
+
 def test_old_uploads_and_a_killed_process_s_are_swept(tmp_path, monkeypatch):
     monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
     (orphan := tmp_path / "sketchcbr-scratch-killed").mkdir()
     (other := tmp_path / "not-ours").mkdir()
     scratch = privacy.Scratch()
     old, new = (tmp_path / scratch.put(Image.new("L", (9, 9))) for _ in range(2))
-    for path in (orphan, other, old, old.parent):
+    (broken_off := scratch.folder / "tmp1").touch()
+    for path in (orphan, other, old, old.parent, broken_off):
         os.utime(path, (0, time.time() - 200))
     scratch.sweep()
-    assert [path.exists() for path in (orphan, other, old, new)] == [False, True, False, True]
+    assert [path.exists() for path in (orphan, other, old, broken_off, new)] == [False, True, False, False, True]
     monkeypatch.setattr(privacy, "MAX_SCRATCH_BYTES", 10)
     scratch.sweep()
     assert not new.exists()

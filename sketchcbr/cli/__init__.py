@@ -62,10 +62,11 @@ def _python_errors_only() -> Iterator[None]:
             os.dup2(real.fileno(), 2)
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
+    arguments = arguments or sys.argv[1:]
     try:
-        with nullcontext() if sys.argv[1:2] == ["serve"] else _python_errors_only():  # A server's log stays whole.
-            app()
+        with nullcontext() if arguments[:1] == ["serve"] else _python_errors_only():  # A server's log stays whole.
+            app(arguments)
     except SketchError as error:
         sys.exit(str(error))
     except OSError as error:

@@ -15,7 +15,7 @@ from sketchcbr.ui.artists_tab import artists_tab
 from sketchcbr.ui.events import DRAWING, PRIVATE, UNTOUCHED
 from sketchcbr.ui.live_tab import live_tab
 from sketchcbr.ui.picker import refreshed
-from sketchcbr.ui.privacy import PrivateBlocks, close_routes
+from sketchcbr.ui.privacy import PrivateBlocks, guard_routes
 from sketchcbr.ui.results_tab import results_tab
 from sketchcbr.ui.sketch_tab import SketchTab
 from sketchcbr.ui.steps_tab import steps_tab
@@ -69,6 +69,9 @@ def build_page(studio: Studio, site: Site) -> gr.Blocks:
             if not studio.ready.is_set():
                 yield notice(_WARMING), gr.skip(), gr.skip()
                 studio.ready.wait()
+            if not studio.complete.is_set():
+                yield refreshed(studio)
+                studio.complete.wait(60)
             yield refreshed(studio)
 
         for trigger in (page.load, *(event.success for event in additions)):
@@ -88,7 +91,7 @@ def launch(page: gr.Blocks, studio: Studio, site: Site) -> None:
         theme=THEME,
         css_paths=STATIC / "style.css",
         head='<script src="vote/static/vote.js"></script>',
-        app_kwargs={"routes": [Mount("/vote", vote_routes(site, studio))], "middleware": [Middleware(close_routes)]},
+        app_kwargs={"routes": [Mount("/vote", vote_routes(site, studio))], "middleware": [Middleware(guard_routes)]},
         max_file_size=MAX_UPLOAD,
         max_threads=64,
         state_session_capacity=500,

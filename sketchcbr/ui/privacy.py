@@ -7,7 +7,8 @@ import shutil
 import tempfile
 import time
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,6 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sketchcbr.errors import SketchError
-from sketchcbr.files import writing
 
 LIFETIME = 180  # Seconds that an upload or a result stays on disk
 MAX_SCRATCH_BYTES = 2_000_000_000
@@ -42,17 +42,26 @@ class Scratch:
         """Return a folder that Gradio does not serve. It is swept like the rest unless it is kept fresh."""
         return tempfile.TemporaryDirectory(prefix="sketchcbr-scratch-", dir=self._parent)
 
-    def put(self, image: Image.Image, name: str = "picture.jpg") -> str:
-        with writing(path := self.path(name), durable=False) as draft:
-            image.save(draft, quality=92)
+    def put(self, image: Image.Image) -> str:
+        with self._writing("picture.jpg") as path:
+            image.save(path, quality=92)
         return str(path)
+
+    @contextmanager
+    def _writing(self, name: str) -> Iterator[Path]:
+        try:
+            (path := self.path(name)).parent.mkdir(parents=True)
+            yield path
+        except OSError as error:
+            raise SketchError(disk_trouble(error)) from error
 
     def sweep(self) -> None:
         """Delete what is old, then the oldest beyond the size limit, and what a killed process left behind."""
-        self.folder.mkdir(mode=0o700, exist_ok=True)
-        os.utime(self.folder)
+        with suppress(OSError):  # A full disk is when it matters most to go on.
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            os.utime(self.folder)
         entries = []
-        for entry in [*self.folder.iterdir(), *set(self._parent.glob("sketchcbr-scratch-*")) - {self.folder}]:
+        for entry in [*self.folder.glob("*"), *set(self._parent.glob("sketchcbr-scratch-*")) - {self.folder}]:
             with suppress(OSError):
                 facts = [path.stat() for path in (entry, *entry.glob("*"))]
                 entries.append((max(fact.st_mtime for fact in facts), sum(fact.st_size for fact in facts), entry))
@@ -60,7 +69,8 @@ class Scratch:
         for changed, size, entry in sorted(entries, reverse=True):
             kept += size
             if time.time() - changed > LIFETIME or (kept > MAX_SCRATCH_BYTES and entry.parent == self.folder):
-                shutil.rmtree(entry, ignore_errors=True)
+                with suppress(OSError):  # An upload that broke off is a bare file.
+                    shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
 
     def admit(self, value: Any) -> Any:
         """Return an event's input with inline pictures written out; refuse any file that was not uploaded."""
@@ -71,9 +81,9 @@ class Scratch:
         if not {"path", "url"} & set(value):
             return {key: self.admit(item) for key, item in value.items()}
         if str(value.get("url")).startswith("data:"):  # A webcam frame. Gradio would keep it in the session.
-            with writing(path := self.path("frame"), durable=False) as draft, suppress(ValueError):
-                draft.touch()
-                draft.write_bytes(base64.b64decode(value["url"].partition(",")[2]))
+            with self._writing("frame") as path, suppress(ValueError):
+                path.touch()
+                path.write_bytes(base64.b64decode(value["url"].partition(",")[2]))
         else:
             path = Path(os.path.realpath(str(value.get("path")).replace("\0", "")))
         if self.folder not in path.parents:
@@ -96,11 +106,20 @@ class PrivateBlocks(gr.Blocks):
         return await super().preprocess_data(block_fn, inputs, *args, **kwargs)
 
 
-def close_routes(app: ASGIApp) -> ASGIApp:
-    """Middleware that turns off the routes in `_CLOSED`."""
+def disk_trouble(error: OSError) -> str:
+    return f"The server cannot use its disk ({error.strerror}); try again in a few minutes, or tell its host."
+
+
+def guard_routes(app: ASGIApp) -> ASGIApp:
+    """Middleware that turns off the routes in `_CLOSED`, and says why an upload could not be kept."""
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         closed = scope["type"] == "http" and _CLOSED.search(scope["path"])
-        await (PlainTextResponse("This app has no such route.", 403) if closed else app)(scope, receive, send)
+        try:
+            await (PlainTextResponse("This app has no such route.", 403) if closed else app)(scope, receive, send)
+        except OSError as error:
+            if not scope.get("path", "").endswith("/upload"):
+                raise
+            await PlainTextResponse(disk_trouble(error), 507)(scope, receive, send)
 
     return guarded

@@ -36,6 +36,7 @@ def serve() -> None:
             studio.sweep()
     finally:
         page.close(verbose=False)
+        threading.excepthook = lambda _: None  # A warm-up that is still running may be cut short.
         stop.set()
         mirroring.join(25)
         shutil.rmtree(studio.scratch.folder, ignore_errors=True)

@@ -12,7 +12,7 @@ from sketchcbr.recall.retrieve import Choice
 from sketchcbr.see.landmarks import REGIONS
 from sketchcbr.ui.events import PRIVATE
 from sketchcbr.ui.picker import data_url
-from sketchcbr.ui.studio import Studio, notice
+from sketchcbr.ui.studio import Studio, notice, told
 
 _ABOUT = (
     "The app keeps examples of how this artist drew each part of a face: its cases. Each round it recalls "
@@ -22,6 +22,7 @@ _ABOUT = (
 
 
 def steps_tab(studio: Studio, tab: gr.Tab) -> None:
+    @told()
     def show(request: gr.Request, number: float) -> tuple:
         result = studio.visit(request).shown()
         if result is None:

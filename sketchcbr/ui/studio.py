@@ -18,7 +18,7 @@ from sketchcbr.artist.catalogue import DEFAULT_ARTIST, listed_names, shipped_nam
 from sketchcbr.artist.folder import CARD
 from sketchcbr.see.examples import example
 from sketchcbr.settings import data_folder
-from sketchcbr.ui.privacy import Scratch
+from sketchcbr.ui.privacy import Scratch, disk_trouble
 from sketchcbr.ui.visit import Visit
 
 IDLE = 20 * 60  # Seconds after which an open page's photo is forgotten
@@ -31,7 +31,7 @@ class Studio:
         self.scratch = Scratch()
         self.artists = {name: load_artist(name) for name in sorted(shipped_names(), key=DEFAULT_ARTIST.__ne__)}
         self.notes: list[str] = []  # Why a listed artist is missing
-        self.ready = threading.Event()
+        self.ready, self.complete = threading.Event(), threading.Event()  # To draw; and with every artist
         self._visits: dict[str, Visit] = {}
         self._lock = threading.Lock()
 
@@ -40,8 +40,15 @@ class Studio:
         try:
             for artist in self.artists.values():
                 sample(artist)
+            self.ready.set()
+            self._take_in()
         finally:
             self.ready.set()
+            self.complete.set()
+        for method in ("lines", "cbr"):
+            sketch(example(), method=method, size=64)
+
+    def _take_in(self) -> None:
         taught = {card.parent.name: card.parent for card in sorted(data_folder().glob(f"artists/*/{CARD}"))}
         for name, source in (taught | {name: name for name in listed_names()}).items():
             try:
@@ -49,15 +56,15 @@ class Studio:
             except SketchError as error:
                 logging.getLogger(__name__).warning("%s is left out: %s", name, error)
                 self.notes.append(f"{name} is left out. {error}")
-        for method in ("lines", "cbr"):
-            sketch(example(), method=method, size=64)
 
     def offer(self, name: str, artist: Artist) -> None:
         self.artists = self.artists | {name: artist}  # A new dict, as other threads may be reading the old one.
 
     def artist(self, name: str) -> Artist:
         """Return an artist on offer. A visitor's words never reach `load_artist`, which reads folders."""
-        if not isinstance(name, str) or name not in self.artists:
+        if name not in list(self.artists):  # It may be on its way.
+            self.complete.wait(60)
+        if name not in list(self.artists):
             raise ArtistError(f"There is no artist {str(name)[:80]!r} here; choose one of {', '.join(self.artists)}.")
         return self.artists[name]
 
@@ -104,8 +111,9 @@ def notice(text: object, kind: str = "note") -> str:
 
 @contextmanager
 def told() -> Iterator[None]:
-    """Show a `SketchError` as a message on the page, or raise it in an API client."""
+    """Show a `SketchError` or a full disk as a message on the page, or raise it in an API client."""
     try:
         yield
-    except SketchError as error:
-        raise gr.Error(html.escape(str(error), quote=False), title="Sorry", print_exception=False) from None
+    except (SketchError, OSError) as error:
+        text = disk_trouble(error) if isinstance(error, OSError) else str(error)
+        raise gr.Error(html.escape(text, quote=False), title="Sorry", print_exception=False) from None

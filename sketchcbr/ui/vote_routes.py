@@ -16,6 +16,7 @@ from sketchcbr.settings import on_space
 from sketchcbr.study import voting
 from sketchcbr.study.arena import deal_arena
 from sketchcbr.study.site import Site, TooFastError
+from sketchcbr.ui.privacy import disk_trouble
 from sketchcbr.ui.studio import Studio
 
 STATIC = Path(__file__).parent / "static"
@@ -36,6 +37,10 @@ def vote_routes(site: Site, studio: Studio) -> FastAPI:
     @app.exception_handler(SketchError)
     def refuse(request: Request, error: SketchError) -> Response:
         return JSONResponse({"error": str(error)}, 429 if isinstance(error, TooFastError) else 400)
+
+    @app.exception_handler(OSError)
+    def no_room(request: Request, error: OSError) -> Response:
+        return JSONResponse({"error": disk_trouble(error)}, 507)
 
     @app.post("/api/studies/{name}/join")
     def join(
