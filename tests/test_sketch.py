@@ -3,6 +3,7 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import cv2
 import numpy as np
 import pytest
 import resvg_py
@@ -14,6 +15,8 @@ from sketchcbr.geometry import blur, fill
 from sketchcbr.pipeline import METHODS
 from sketchcbr.preview import Preview
 from sketchcbr.see import landmarks
+from sketchcbr.see.avatar import round_rim
+from sketchcbr.see.photo import load_photo
 
 STYLES = ("contour", "bold", "fine")
 
@@ -87,6 +90,22 @@ def test_groups(two_people):
         page = ink(sketch(chosen, frame="photo").image)
         assert page.shape == (512, 1024)
         assert [(page * fill(page.shape, s.mesh[landmarks.OVAL, :2])).sum() > 50 for s in sitters] == drawn
+
+
+def test_a_round_avatar_is_drawn_as_the_square_photo_is(astronaut):
+    square = cv2.resize(astronaut[:280, 85:365], (560, 560))
+    beyond = np.hypot(*(np.indices((560, 560)) - 279.5)) > 280
+    avatar = np.dstack([square, np.uint8(255 * ~beyond)])
+    assert round_rim(square) is None and round_rim(load_photo(avatar)) == pytest.approx(275, abs=6)
+    plain, round_ = (ink(sketch(photo, size=560, frame="photo", exaggeration=0).image) for photo in (square, avatar))
+    assert round_[beyond].mean() < 0.002
+    assert round_[(blur(plain, 12) < 0.003) & ~beyond].mean() < 0.003  # The background stays paper.
+
+
+def test_a_bystander_is_not_drawn_as_part_of_the_head(data):
+    view = find_sitters(data / "portraits/group-office-01.jpg")[0].head
+    x, y = np.rint(view.mesh[1] - (50, 20)).astype(int)  # In front of his nose is another man's shirt.
+    assert view.mask[y, x] < 0.05
 
 
 def test_the_svg_is_strokes_that_look_like_the_png(sitter, tmp_path):

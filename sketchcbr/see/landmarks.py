@@ -45,12 +45,6 @@ def face_unit(mesh: np.ndarray) -> float:
     return float(np.sqrt(((points - points.mean(0)) ** 2).sum(1).mean())) * 1.1
 
 
-def roll(mesh: np.ndarray) -> float:
-    """Return the head's clockwise tilt in degrees."""
-    x, y, _ = mesh[263] - mesh[33]
-    return float(np.degrees(np.arctan2(y, x)))
-
-
 def yaw(mesh: np.ndarray) -> float:
     """Return how far the head is turned from the camera, in degrees."""
     x, y, z = mesh[454] - mesh[234]

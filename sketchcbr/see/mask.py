@@ -16,15 +16,15 @@ def person_mask(
     points, size = transform(to_mask, mesh) @ (1, 1j), float(unit * to_mask[0, 0])
     skull = complex(points[[234, 454, 10]].mean())
     own = np.abs(places - skull) / size
-    if ((mask > 0.15) & (mask < 0.85)).sum() > 1.2 * size**2:
-        # In doubt, a closer look sheds background. It also sheds hats, so it counts only beside the head.
-        near = (mesh.mean(0) + 2.2 * unit * np.array([(-1, -1), (1, 1)])).clip(*corners)
+    crowded = bool((np.hypot(*(others[:, :2] - mesh.mean(0)).T) < 7 * unit).any())
+    if crowded or ((mask > 0.15) & (mask < 0.85)).sum() > 1.2 * size**2:
+        # A closer look sheds background and bystanders. It may shed a hat too, so only a crowd is worth that risk.
+        near = (mesh.mean(0) + unit * np.array([(-2.2, -2.2 - 0.5 * crowded), (2.2, 2.2)])).clip(*corners)
         second, to_second = _segment(photo, mesh, near)
         second = resample(second, chain(invert(to_second), to_mask), mask.shape)
-        beside = ramp(places.imag - skull.imag, -1.0 * size, -0.4 * size) * ramp(
-            places.imag - skull.imag, 2.2 * size, 1.6 * size
-        )
-        mask = mask * (1 - beside * (1 - second) * np.maximum(ramp(mask, 0.9, 0.7), ramp(own, 1.8, 2.2)))
+        down = (places.imag - skull.imag) / size
+        doubt = 1 if crowded else np.maximum(ramp(mask, 0.9, 0.7), ramp(own, 1.8, 2.2)) * ramp(down, -1.0, -0.4)
+        mask = mask * (1 - doubt * (1 - second) * ramp(down, 2.2, 1.6))
     for x, y, side, *_ in others:  # Beyond the skull, each pixel belongs to the nearest face, in face widths.
         distance = np.abs(places - complex(*transform(to_mask, np.array([x, y])))) / float(side * to_mask[0, 0])
         nearer = ramp(distance - own / detect.BOX, -0.1, 0.1)

@@ -7,8 +7,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from sketchcbr.geometry import blur, chain, invert, ramp, remap, resample, transform, zoom
-from sketchcbr.see import landmarks
+from sketchcbr.geometry import blur, chain, invert, pixel_grid, ramp, remap, resample, transform, zoom
+from sketchcbr.see import avatar, landmarks
 from sketchcbr.see.mask import person_mask
 
 UNIT = 64  # Canvas pixels between the pupils.
@@ -74,11 +74,19 @@ def look(photo: np.ndarray, mesh: np.ndarray, others: np.ndarray, whole: bool, l
     With `like`, an earlier frame's view, the canvas stays where that one was.
     """
     unit, mesh = landmarks.face_unit(mesh), mesh[:, :2]
+    if rim := avatar.round_rim(photo):
+        photo = avatar.squared(photo, rim)
     centre, edges = mesh[landmarks.POINTS].mean(0), np.array([(0, 0), photo.shape[1::-1]]) - 0.5
     reach = centre + unit * REACH
     seen = reach.clip(*edges)
     person, to_person = person_mask(photo, mesh, unit, seen, others)
-    corners = seen if whole else _head_corners(person, invert(to_person), mesh, unit, edges)
+    shown = transform(invert(to_person), np.argwhere(person[::2, ::2] > 0.5)[:, ::-1] * 2.0)
+    if not whole:
+        corners = _head_corners(shown, mesh, unit, edges)
+    elif len(others) and len(shown):  # In a group, each has only a small part of what is within reach.
+        corners = np.array([shown.min(0) - 0.4 * unit, shown.max(0) + 0.4 * unit]).clip(*seen)
+    else:
+        corners = seen
     from_photo = zoom(corners[0], UNIT / unit)
     width, height = np.ceil((corners[1] - corners[0]) * UNIT / unit - 1e-6).astype(int).clip(32)
     if like is not None:
@@ -92,18 +100,18 @@ def look(photo: np.ndarray, mesh: np.ndarray, others: np.ndarray, whole: bool, l
         for axis, low, high in zip((np.arange(width), np.arange(height)), *limits, strict=True)
     )
     inside = np.outer(y, x) if whole else np.outer(y, x) * _vignette(shape, mesh)
+    if rim:
+        within = rim - avatar.radii(transform(invert(from_photo), pixel_grid(shape)), photo.shape)
+        inside *= ramp(within * float(from_photo[0, 0]), 0, 0.12 * UNIT)
     mask = resample(person, chain(invert(to_person), from_photo), shape)
     detail = resample(photo, chain(from_photo, DETAIL), (2 * height, 2 * width))
     return View(detail, mask, inside, mesh, from_photo)
 
 
-def _head_corners(
-    person: np.ndarray, to_photo: np.ndarray, mesh: np.ndarray, unit: float, edges: np.ndarray
-) -> np.ndarray:
-    """Return the corners of a square that holds the hair or hat, the neck and a margin."""
+def _head_corners(shown: np.ndarray, mesh: np.ndarray, unit: float, edges: np.ndarray) -> np.ndarray:
+    """Return the corners of a square that holds the hair or hat, the neck and a margin, from points on the person."""
     chin = mesh[:, 1].max()
-    head = transform(to_photo, np.argwhere(person[::2, ::2] > 0.5)[:, ::-1] * 2.0)
-    head = np.vstack([head[head[:, 1] < mesh[:, 1].mean()], mesh])
+    head = np.vstack([shown[shown[:, 1] < mesh[:, 1].mean()], mesh])
     (left, top), right = head.min(0) - 0.25 * unit, head[:, 0].max() + 0.25 * unit
     bottom = max(min(chin + 1.0 * unit, edges[1, 1] + 0.1 * unit), chin + 0.3 * unit)
     side = min(max(bottom - top, right - left), 7.0 * unit)
