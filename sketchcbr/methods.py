@@ -106,21 +106,21 @@ def expect(
     return [*states, State("Sharpen", _SHARPEN, lambda: sharp, choices=choices)], imagined._replace(ink=sharp)
 
 
+_FIRST_ROUND = "For each of nine parts of the face, the artist recalls how they drew the most similar one."
+_LATER_ROUND = "{} of the 9 parts of the face blend in one more drawing. A part stops when that would gain under 1%."
 _SHARPEN = "Blending blurs. The artist's own drawings show how crisp each patch should be."
 
 
 def _iterations(choices: list[list[Choice]], tone: Callable[[list[list[Choice]]], np.ndarray]) -> Iterator[State]:
     for count in range(1, max(map(len, choices)) + 1):
         so_far, busy = [own[:count] for own in choices], sum(len(own) >= count for own in choices)
-        text = (
-            f"{busy} of the 9 parts of the face blend in one more drawing. A part stops when that would gain under 1%."
-        )
-        first = "For each of nine parts of the face, the artist recalls how they drew the most similar one."
-        yield State(f"Recall, round {count}", text if count > 1 else first, partial(tone, so_far), choices=so_far)
+        text = _FIRST_ROUND if count == 1 else _LATER_ROUND.format(busy)
+        yield State(f"Recall, round {count}", text, partial(tone, so_far), choices=so_far)
 
 
 def _most_used(choices: list[list[Choice]], total: int, count: int) -> np.ndarray:
     use = np.zeros(total)
     for own in choices:
-        use[list(shares(own))] += list(shares(own).values())
+        left = shares(own)
+        use[list(left)] += list(left.values())
     return np.argsort(-use, kind="stable")[:count]

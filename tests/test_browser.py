@@ -1,3 +1,4 @@
+import base64
 import io
 import re
 import shutil
@@ -124,6 +125,15 @@ def test_each_bad_photo_gets_its_sentence(page, photo, astronaut, data, tmp_path
     changes(page, "#sketch", lambda: press(page, "Plain pencil filter", "radio"))
     press(page, "Save SVG")
     expect(page.get_by_text("has no SVG")).to_be_visible()
+
+
+def test_a_pasted_photo_is_drawn(page, photo):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    blob = "new Blob([Uint8Array.fromBase64(png)], {type: 'image/png'})"
+    copy = f"png => navigator.clipboard.write([new ClipboardItem({{'image/png': {blob}}})])"
+    page.evaluate(copy, base64.b64encode(photo.read_bytes()).decode())
+    page.locator("#photo").get_by_label("Paste from clipboard").click()
+    assert distance(shown(page, "#sketch"), sketch(photo).image) < 0.5
 
 
 def test_a_click_picks_another_face(page, two_people, sitter, tmp_path):

@@ -19,7 +19,7 @@ from sketchcbr.draw.lines import CONTROLS, LINES, SAMPLES, TEMPLATE, Fitted, bro
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.draw.trace import split
 from sketchcbr.learn import library, matching
-from sketchcbr.learn.evaluate import evaluate, mean_scores
+from sketchcbr.learn.evaluate import evaluate, leave_out, mean_scores
 from sketchcbr.learn.fs2k import fs2k_pairs
 from sketchcbr.learn.pairs import PairFiles, read_pair, trained_on
 from sketchcbr.learn.prior import prior_of
@@ -174,7 +174,8 @@ def test_the_prior_learns_three_kinds_of_line():
             Fitted(rng.normal(1, 0.5, (LINES, CONTROLS)), np.zeros(1), np.outer(on, np.ones(SAMPLES)), np.ones(LINES))
         )
     prior = prior_of(fits)
-    assert prior.kinds()[3:6] == ["always", "independent", "dependent"] and prior.parent[5] == 4
+    assert (prior.chance[3:6].min(1) == 1).tolist() == [True, False, False]  # Always drawn
+    assert prior.parent[3:6].tolist() == [-1, -1, 4]  # Dependent
     assert prior.mean == pytest.approx(1, abs=0.2) and prior.chance[5] == pytest.approx([0, 1], abs=0.02)
     doubtful = replace(prior, threshold=np.full(LINES, 0.5))
     for parent in (0, 1):  # The same evidence switches the dependent line on only beside its parent.
@@ -203,6 +204,20 @@ def test_evaluate_tells_when_pairs_were_trained_on(command, full_artist, pairs, 
         and "trained on 10" in err
         and (tmp_path / "evaluation.png").exists()
     )
+
+
+@pytest.mark.parametrize("folds", [False, True])
+def test_leaving_out_scores_each_pair_once_by_an_artist_that_never_saw_it(pairs, monkeypatch, folds):
+    files, hand, unseen = matching.match_folder(pairs).pairs, load_artist("bold"), []
+
+    def quick(kept, card, merge):  # Ten real trainings would take minutes.
+        unseen.extend(sorted({file.name for file in files} - {pair.name for pair in kept}))
+        assert merge == 8
+        return hand
+
+    monkeypatch.setattr("sketchcbr.learn.evaluate.train", quick)
+    scored, failed = leave_out(hand, files, folds)
+    assert [row.name for row in scored] == unseen and sorted(unseen) == [file.name for file in files] and not failed
 
 
 def test_adding_pairs_is_one_command_and_an_interruption_changes_nothing(command, full_artist, tmp_path, monkeypatch):

@@ -1,9 +1,11 @@
 import csv
 import json
+import sqlite3
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -103,6 +105,18 @@ def test_a_newer_or_unwritable_store_is_told(store, database, tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(StudyError, match="read-only"):
         studies.list_studies(Store(f"sqlite:///{tmp_path}/file/votes.db"))
+
+
+def test_a_store_of_schema_1_opens_whole(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "votes.db")) as db:
+        db.executescript((Path(__file__).parent / "votes-v1.sql").read_text())
+    store = Store(f"sqlite:///{tmp_path}/votes.db")
+    votes = stored_votes(store, "trial")
+    assert votes["participant"].tolist().count("P1") == 2 and votes["choice"].tolist() == ["left"] * 3
+    halfway = votes.set_index("participant").loc["P2", "voter"]
+    assert voting.picture(store, voting.standing(store, "trial", halfway)["token"], "middle").startswith(b"\x89PNG")
+    answer(store, count=1, voter=halfway)
+    assert voting.standing(store, "trial", halfway)["stage"] == "done"
 
 
 def test_a_full_disk_refuses_new_voters_and_loses_no_vote(tmp_path):

@@ -189,9 +189,8 @@ def rebuild(root: Annotated[Path, typer.Argument(metavar="FS2K")], output: Outpu
         with bars() as progress:
             pairs = train.read_pairs(fs2k.fs2k_pairs(root, style), progress)[0]
             artist = train.train(pairs, Card(style, description, fs2k.CREDIT, fs2k.TERMS), 8, progress)
-            scored = evaluate.evaluate(partial(sketch, artist=artist), fs2k.fs2k_pairs(root, style, "test"), progress)[
-                0
-            ]
+            unseen = fs2k.fs2k_pairs(root, style, "test")
+            scored = evaluate.evaluate(partial(sketch, artist=artist), unseen, progress)[0]
         artist = replace(artist, card=replace(artist.card, scores=evaluate.mean_scores(scored)))
         folder.save_artist(artist, output / style)
         print(f"{style}: {len(pairs)} pairs, {artist.card.scores}")

@@ -25,11 +25,8 @@ def line_drawing(view: View, expected: np.ndarray, fitted: Fitted, prior: LinePr
     skin = (light > -0.62) & (light < 0.5) & (np.abs(red) < 0.2) & (np.abs(yellow) < 0.25) & (view.mask > 0.5)
     lower_face = fill(view.shape, view.mesh[[*landmarks.JAW, 300, 334, 105, 70]]) > 0.5
     for area in (skin | lower_face, view.mask > 0.5):  # Hairline, ears and neck; then hair and shoulders.
-        found = cv2.findContours(
-            np.asarray(blur(np.asarray(area, np.float32), 2.5) > 0.5, np.uint8),
-            cv2.RETR_EXTERNAL,
-            cv2.CHAIN_APPROX_NONE,
-        )[0]
+        rounded = np.asarray(blur(np.asarray(area, np.float32), 2.5) > 0.5, np.uint8)
+        found = cv2.findContours(rounded, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
         outline = max(found, key=len, default=np.zeros((1, 1, 2), int))[:, 0]
         near = cv2.dilate(np.asarray(taken, np.uint8), np.ones((7, 7), np.uint8))
         inner = cv2.erode(view.inside, np.ones((3, 3), np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=0)

@@ -30,19 +30,15 @@ def eyes(view: View, ink: np.ndarray, hand: Hand) -> tuple[Strokes, np.ndarray]:
         reach = np.abs(x + 1j * y - centre) / radius
         dark, white = (opening > 0.8) & (reach < 0.8), (opening > 0.8) & (reach > 1.05)
         light = view.colour[box][..., 0]
-        if (
-            dark.sum() < 14
-            or white.sum() < 4
-            or np.percentile(light[white], 80) < max(np.median(light[dark]) + 0.1, -0.85)
-        ):
+        if dark.sum() < 14 or white.sum() < 4:
             continue
-        if (
-            np.median(light) < -0.95 and np.percentile(light[white], 80) < np.median(light) + 0.5
-        ):  # A glint on dark glasses
+        whiteness, darkness, around = np.percentile(light[white], 80), np.median(light[dark]), np.median(light)
+        on_dark_glasses = around < -0.95 and whiteness < around + 0.5
+        if whiteness < max(darkness + 0.1, -0.85) or on_dark_glasses:
             continue
         drawn[box] = np.maximum(drawn[box], blur(opening, 0.7) ** 2)
         depth = float(np.clip(np.mean(ink[box][dark]) * hand.darkness, 0.25, 0.9))
-        colour = depth * float(np.clip(-np.median(light[dark]), 0.45, 1.1))  # Light eyes stay light.
+        colour = depth * float(np.clip(-darkness, 0.45, 1.1))  # Light eyes stay light.
         place = _RINGS * _CIRCLE
         pressure = np.where(
             _RINGS < 0.45,

@@ -85,11 +85,6 @@ class LinePrior:
     def whitening(self) -> np.ndarray:
         return np.linalg.inv(self.spread)
 
-    def kinds(self) -> list[str]:
-        """Return each line's kind: "always", "independent" or "dependent"."""
-        always = self.chance.min(1) == 1
-        return np.where(always, "always", np.where(self.parent < 0, "independent", "dependent")).tolist()
-
     def switches(self, fitted: Fitted) -> np.ndarray:
         """Return c, the lines to draw. A parent that makes a line likelier lowers the evidence it needs."""
         on = np.zeros(LINES, bool)

@@ -65,10 +65,8 @@ def _refine(plan: Plan, smudge: np.ndarray, hollows: np.ndarray, hand: Hand) -> 
     left, top, width, height = cv2.boundingRect((zones.mouth > 0.01).astype(np.uint8))
     if width:
         box = np.s_[2 * top : 2 * (top + height), 2 * left : 2 * (left + width)]
-        mouth, light = (
-            cv2.resize(zones.mouth[top : top + height, left : left + width], None, fx=2, fy=2),
-            texture.light[box],
-        )
+        mouth = cv2.resize(zones.mouth[top : top + height, left : left + width], None, fx=2, fy=2)
+        light = texture.light[box]
         brightest = np.percentile(light[mouth > 0.8], 85) if (mouth > 0.8).sum() > 40 else max(light.max(), 0)
         depth = 0.35 + 0.6 * min(1.0, hand.darkness * float(np.percentile(plan.ink[::3, ::3], 99.5)))
         tone[box] += mouth * depth * (ramp(brightest - light, 0.12, 1.2) + 0.4 * texture.creases[box].clip(0))

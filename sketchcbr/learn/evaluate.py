@@ -9,7 +9,7 @@ from PIL import Image
 
 from sketchcbr.artist.model import Artist, Card
 from sketchcbr.errors import FaceError, SketchError, TrainingError
-from sketchcbr.learn.library import fold_of
+from sketchcbr.learn.library import MIN_GROUP, fold_of
 from sketchcbr.learn.pairs import PairFiles, drawing_in_frame
 from sketchcbr.learn.train import Progress, each, quiet, read_pairs, train
 from sketchcbr.metrics import scores
@@ -32,9 +32,8 @@ def score_pair(files: PairFiles, draw: Callable[..., Result]) -> Scored:
     if sitter is None:
         raise FaceError("No face was found in the photo.")
     drawing = drawing_in_frame(files, sitter)
-    image = draw(sitter, size=int(np.clip(max(drawing.size), SIZES[0], SIZES[-1])), frame="photo").image.resize(
-        drawing.size
-    )
+    size = int(np.clip(max(drawing.size), SIZES[0], SIZES[-1]))
+    image = draw(sitter, size=size, frame="photo").image.resize(drawing.size)
     pictures = (Image.fromarray(sitter.photo), image, drawing)
     found = scores(np.asarray(image), np.asarray(drawing))
     for picture in pictures:
@@ -67,9 +66,8 @@ def leave_out(
     scored = []
     for done, part in enumerate(np.unique(parts)):
         progress("Retraining", done, parts.max() + 1)
-        fresh = train(
-            [p for p, own in zip(pairs, parts, strict=True) if own != part], Card(artist.name), 8 * artist.cases.merged
-        )
+        others = [pair for pair, own in zip(pairs, parts, strict=True) if own != part]
+        fresh = train(others, Card(artist.name), MIN_GROUP * artist.cases.merged)
         names = {pair.name for pair, own in zip(pairs, parts, strict=True) if own == part}
         scored += evaluate(partial(sketch, artist=fresh, **options), [f for f in files if f.name in names])[0]
     return scored, failed

@@ -73,10 +73,8 @@ def _measure(pairs: Sequence[Pair], plans: Sequence[Plan]) -> Hand:
         spreads.append(lines[rows, columns] / np.maximum(ink - tone, 1e-3)[rows, columns])
     # Traced strokes break where they cross, so the longer ones tell of the true length. A line's ink over
     # its peak is 2.15 for a hairline, after scanning and warping, and grows by 0.3 with each pixel of width.
-    length, width = (
-        1.5 * np.percentile(np.concatenate(lengths), 90),
-        (np.median(np.concatenate(spreads)) - 2.15) / 0.3,
-    )
+    length = 1.5 * np.percentile(np.concatenate(lengths), 90)
+    width = (np.median(np.concatenate(spreads)) - 2.15) / 0.3
     return _within(vars(hand) | {"length": length, "width": width})
 
 
@@ -94,11 +92,8 @@ class _Trial:
         self.to_page = zoom((-0.5, -0.5), scale)
         self.shape = (round(pair.view.shape[0] * scale), round(pair.view.shape[1] * scale))
         self.valid = resample(pair.valid, self.to_page, self.shape)
-        zones = (
-            plan.seen.zones.face,
-            (1 - plan.seen.zones.face) * plan.hair,
-            (1 - plan.seen.zones.face) * (1 - plan.hair) * plan.view.mask,
-        )
+        face = plan.seen.zones.face
+        zones = (face, (1 - face) * plan.hair, (1 - face) * (1 - plan.hair) * plan.view.mask)
         self.zones = np.stack([(resample(zone, self.to_page, self.shape) * self.valid).ravel() for zone in zones])
         self.zones /= self.zones.sum(1, keepdims=True) + 500
         self.truth = pair.neutral_at(self.to_page, self.shape) * self.valid

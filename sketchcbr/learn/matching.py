@@ -1,5 +1,6 @@
 """Match photos with drawings by name, in a folder or a zip. Nothing is guessed."""
 
+import errno
 import re
 import unicodedata
 import zipfile
@@ -116,5 +117,7 @@ def unzip(archive: Path, folder: Path) -> Path:
                 if not any(map(_is_stray, path.parts)):
                     opened.extract(entry, folder)
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):  # No fault of the zip's
+            raise
         raise TrainingError("This zip cannot be unpacked; pack it again, without a password.") from error
     return folder

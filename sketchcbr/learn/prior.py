@@ -17,12 +17,8 @@ def fit_prior(pairs: Sequence[Pair], expected: Sequence[np.ndarray]) -> LinePrio
     """Return the prior. `expected` sketches of the first pairs show how much evidence a drawn line leaves."""
     broad = broad_prior()
     prior = prior_of([fit_lines(split(pair.neutral)[1], pair.view.mesh, broad) for pair in pairs])
-    evidence = np.array(
-        [
-            fit_lines(split(ink)[1], pair.view.mesh, prior).amounts.mean(1)
-            for pair, ink in zip(pairs, expected, strict=False)
-        ]
-    )
+    fits = [fit_lines(split(ink)[1], pair.view.mesh, prior) for pair, ink in zip(pairs, expected, strict=False)]
+    evidence = np.array([fit.amounts.mean(1) for fit in fits])
     rates = prior.chance.mean(1)  # Each line is switched on as often as the artist draws it.
     return replace(prior, threshold=np.array([np.quantile(evidence[:, n], 1 - rates[n]) for n in range(LINES)]))
 
@@ -44,15 +40,6 @@ def prior_of(fits: Sequence[Fitted]) -> LinePrior:
                 (on[on[:, parent] == state, n].sum() + 0.5) / ((on[:, parent] == state).sum() + 1) for state in (0, 1)
             ]
         mean = controls[drawn, n].mean(0).clip(-REACH, REACH)
-        rows.append(
-            (
-                mean,
-                np.linalg.cholesky(covariance),
-                widths[drawn, n].mean(),
-                float(amounts[drawn, n].mean()),
-                parent,
-                chance,
-                0.0,
-            )
-        )
+        width, amount = widths[drawn, n].mean(), float(amounts[drawn, n].mean())
+        rows.append((mean, np.linalg.cholesky(covariance), width, amount, parent, chance, 0.0))
     return LinePrior(*map(np.array, zip(*rows, strict=True)))

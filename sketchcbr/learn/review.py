@@ -46,14 +46,8 @@ def review(files: PairFiles) -> Review:
         flag = "Poor fit: the points disagree with the photo's."
     scale = SIDE / max(scan.shape)
     shown = Image.fromarray(scan).resize((round(scan.shape[1] * scale), round(scan.shape[0] * scale)))
-    return Review(
-        files,
-        flag,
-        dropped,
-        mark_points(Image.fromarray(sitter.head.detail), sitter.head.points * 2),
-        shown,
-        drawn * scale,
-    )
+    photo = mark_points(Image.fromarray(sitter.head.detail), sitter.head.points * 2)
+    return Review(files, flag, dropped, photo, shown, drawn * scale)
 
 
 def correct(files: PairFiles, **changes: Any) -> None:

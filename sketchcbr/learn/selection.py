@@ -98,9 +98,8 @@ def as_arrays(model: Any, x: np.ndarray, y: np.ndarray, scale: float) -> tuple[L
     if isinstance(model, Ridge):
         return Linear(model.coef_.astype(float) * scale), float(model.intercept_) * scale
     if isinstance(model, SVR):
-        return Kernel(np.asarray(model.support_vectors_, np.float32), model.dual_coef_[0] * scale, 0), model.intercept_[
-            0
-        ] * scale
+        vectors = np.asarray(model.support_vectors_, np.float32)
+        return Kernel(vectors, model.dual_coef_[0] * scale, 0), model.intercept_[0] * scale
     if isinstance(model, KNeighborsRegressor):
         return Kernel(np.ascontiguousarray(x), y.astype(float) * scale, model.n_neighbors), 0.0
     trees = [estimator.tree_ for estimator in np.ravel(np.array(getattr(model, "estimators_", [model]), object))]
@@ -112,6 +111,5 @@ def as_arrays(model: Any, x: np.ndarray, y: np.ndarray, scale: float) -> tuple[L
         for t, root in zip(trees, roots, strict=True)
     ]
     values = [np.where(tree.feature < 0, tree.value.ravel() * weight, tree.threshold) for tree in trees]
-    return Trees(roots, np.concatenate(links).astype(np.int32), np.concatenate(values)), float(
-        y.mean()
-    ) * scale * boosted
+    intercept = float(y.mean()) * scale if boosted else 0.0
+    return Trees(roots, np.concatenate(links).astype(np.int32), np.concatenate(values)), intercept

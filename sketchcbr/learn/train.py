@@ -96,9 +96,8 @@ def fit_guide(pairs: Sequence[Pair], progress: Progress = quiet) -> tuple[Guide,
     fields, samples = zip(
         *each("Aligning the drawings", lambda pair: head.sample_pair(pair, guide, count), pairs, progress), strict=True
     )
-    return head.fit_head(guide, samples, epochs=8), [
-        replace(pair, field=field) for pair, field in zip(pairs, fields, strict=True)
-    ]
+    tightened = [replace(pair, field=field) for pair, field in zip(pairs, fields, strict=True)]
+    return head.fit_head(guide, samples, epochs=8), tightened
 
 
 def train(pairs: Sequence[Pair], card: Card, merge: int = 0, progress: Progress = quiet) -> Artist:

@@ -44,9 +44,8 @@ def _lay(light: np.ndarray, points: np.ndarray, ends: np.ndarray, first_row: int
                     here = width + t * widening
                     cover = half * (here + one) - np.sqrt((x - t * dx) ** 2 + (y - t * dy) ** 2)
                     own = (x * in_x + y * in_y >= 0) & (x * out_x + y * out_y + closed < 0)
-                    pixels[column] *= one - np.float32(own) * min(max(cover, zero), one, here) * (
-                        pressure + t * pressing
-                    )
+                    ink = min(max(cover, zero), one, here) * (pressure + t * pressing)
+                    pixels[column] *= one - np.float32(own) * ink
         start = end
 
 
@@ -82,7 +81,5 @@ def _finish(light: np.ndarray, tooth: np.ndarray, grain: np.float32) -> np.ndarr
             for n in range(len(source)):
                 ink = min(max(one - source[n], np.float32(0)), one)
                 ink += grain * bumps[n] * ink * (np.float32(1.1) - ink)
-                target[n] = np.uint8(
-                    min(max(np.float32(255.5) - np.float32(255) * ink, np.float32(0)), np.float32(255))
-                )
+                target[n] = np.uint8(np.float32(255.5) - np.float32(255) * min(max(ink, np.float32(0)), one))
     return page

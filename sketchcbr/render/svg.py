@@ -18,10 +18,13 @@ def to_svg(page: Page) -> str:
     """Return an SVG with one path for each stroke, and the tone as hatching."""
     strokes = replace(page, figures=[_hatched(figure) for figure in page.figures]).strokes()
     layers: dict[str, list[str]] = {pen: [] for pen in _PENS}
-    for path in strokes.paths():
-        width, pressure = path[:, 2].mean(), np.average(path[:, 3], weights=path[:, 2] + 1e-6)
+    widths, starts = strokes.points[:, 2] + 1e-6, np.r_[0, strokes.ends[:-1]]
+    spread, ink = (np.add.reduceat(values, starts) for values in (widths, widths * strokes.points[:, 3]))
+    places = tuple((strokes.points[:, :2] + 0.5).ravel().tolist())
+    rows = np.column_stack([starts, strokes.ends, spread / (strokes.ends - starts), ink / spread]).tolist()
+    for start, end, width, pressure in rows:
         if pressure > 0.01:
-            points = ("%.1f,%.1f " * len(path) % tuple((path[:, :2] + 0.5).ravel().tolist())).rstrip()
+            points = ("%.1f,%.1f " * int(end - start) % places[2 * int(start) : 2 * int(end)]).rstrip()
             pen = next(pen for pen, limit in _PENS.items() if pressure < limit)
             layers[pen].append(f'<path d="M{points}" stroke-width="{width:.2f}" stroke-opacity="{pressure:.2f}"/>')
     style = 'fill="none" stroke="#000" stroke-linecap="round" stroke-linejoin="round"'

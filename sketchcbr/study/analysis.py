@@ -123,7 +123,6 @@ def describe(report: dict[str, Any], by_question: bool = True) -> str:
         )
         own = [row for row in report["questions"] if by_question and (row["a"], row["b"]) == (pair["a"], pair["b"])]
         lines += ["    {question}: {a_votes} to {b_votes}, {ties} could not tell".format(**row) for row in own]
-    lines += ["", "Bradley-Terry ranking:"] + [
-        f"  {n}. {row['method']} ({row['strength']:+.2f})" for n, row in enumerate(report["ranking"], 1)
-    ]
+    lines += ["", "Bradley-Terry ranking:"]
+    lines += [f"  {n}. {row['method']} ({row['strength']:+.2f})" for n, row in enumerate(report["ranking"], 1)]
     return "\n".join([*lines, "", f"Share of the left side: {share(report['left_bias'])}"])

@@ -22,23 +22,17 @@ ABANDONED = 24 * 3600  # Seconds after which an unanswered ballot is deleted
 def deal_arena(store: Store, artists: Mapping[str, Artist], voter: str, photo: Source | None) -> dict[str, Any]:
     """Return a ballot, with its pictures inline, on the visitor's photo or else an example."""
     chance = secrets.SystemRandom()
-    contenders = [(name, "portrait") for name in artists] + [
-        (chance.choice(list(artists)), m) for m in ("lines", "filter")
-    ]
+    contenders = [(name, "portrait") for name in artists]
+    contenders += [(chance.choice(list(artists)), method) for method in ("lines", "filter")]
     question = chance.choice(EXAMPLES) if photo is None else "own photo"
-    sitter, sides = (
-        find_sitters(example(question) if photo is None else photo, limit=1)[0],
-        chance.sample(contenders, 2),
-    )
+    sitter = find_sitters(example(question) if photo is None else photo, limit=1)[0]
+    sides = chance.sample(contenders, 2)
     results = [sketch(sitter, artists[name], method=method, size=SIZE) for name, method in sides]
     names = [{"portrait": name, "filter": method}.get(method, f"{name}:{method}") for name, method in sides]
     row = ballot(ARENA, voter or new_voter(), question, *names, shown=time.time())
     with store.begin() as db:
-        db.execute(
-            ballots.delete().where(
-                ballots.c.study == ARENA, ballots.c.choice.is_(None), ballots.c.shown < time.time() - ABANDONED
-            )
-        )
+        unanswered = (ballots.c.study == ARENA, ballots.c.choice.is_(None))
+        db.execute(ballots.delete().where(*unanswered, ballots.c.shown < time.time() - ABANDONED))
         db.execute(ballots.insert(), row)
     shown = {"left": results[0].image, "middle": results[0].steps[0].image.reduce(2), "right": results[1].image}
     pictures = {

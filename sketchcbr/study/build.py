@@ -84,18 +84,15 @@ def _question(
     sitter = find_sitters(pair.photo, limit=1)[0]
     drawing = drawing_in_frame(pair, sitter)
     theirs = {name: Image.fromarray(load_photo(found[pair.photo])).convert("L") for name, found in results.items()}
-    side = max(
-        64, min(MAX_SIDE, *(max(image.size) for image in (drawing, *theirs.values())))
-    )  # Sharpness would give a method away.
+    coarsest = min(max(image.size) for image in (drawing, *theirs.values()))  # Sharpness would give a method away.
+    side = max(64, min(MAX_SIDE, coarsest))
     drawing = ImageOps.contain(drawing, (side, side))
     ours = {
         name: sketch(sitter, own[0], method=own[1], size=side, frame="photo").image
         for name, own in contenders
         if not isinstance(own, Path)
     }
-    shown = (
-        ours
-        | theirs
-        | {"drawing": {MIDDLE: drawing}, "photo": {MIDDLE: Image.fromarray(sitter.photo)}, "none": {}}[middle]
-    )
+    shown = ours | theirs
+    if middle != "none":
+        shown[MIDDLE] = drawing if middle == "drawing" else Image.fromarray(sitter.photo)
     return {name: ImageOps.pad(image, drawing.size, Image.Resampling.LANCZOS, "white") for name, image in shown.items()}

@@ -25,10 +25,7 @@ def stored_votes(store: Store, name: str) -> pd.DataFrame:
     with store.begin() as db:
         length = 0 if name == ARENA else find_study(db, name).length
         rows = db.execute(sql.select(*kept).where(ballots.c.study == name, ballots.c.choice.is_not(None))).all()
-    votes = pd.DataFrame(
-        list(map(tuple, rows)), columns=["study", *NEEDED, "answered", "shown", "position", "participant"]
-    )
-    return votes.assign(questions=length)
+    return pd.DataFrame(list(map(tuple, rows)), columns=kept.keys()).assign(questions=length)
 
 
 def export(votes: pd.DataFrame, path: Path) -> None:
