@@ -11,6 +11,7 @@ import vpype
 from PIL import Image
 
 from sketchcbr import Sampling, SketchError, find_sitters, load_artist, sketch
+from sketchcbr.draw.plan import plan
 from sketchcbr.geometry import blur, fill
 from sketchcbr.pipeline import METHODS
 from sketchcbr.preview import Preview
@@ -58,6 +59,14 @@ def test_dark_skin_is_not_inked_over(data):
         sitter = find_sitters(data / "portraits" / f"{name}-01.jpg")[0]
         cheeks = fill(sitter.head.shape, *sitter.head.mesh[[[101, 50, 187, 205], [330, 280, 411, 425]]])
         assert np.average(ink(sketch(sitter, size=len(cheeks), exaggeration=0).image), weights=cheeks) < 0.15, name
+
+
+def test_a_shadow_on_the_face_is_hatched_on_a_slant_and_not_combed_like_hair(astronaut, sitter):
+    across = np.arange(512)[:, None] - sitter.mesh[1, 0]
+    view = find_sitters(np.uint8(astronaut * (0.65 - 0.35 * np.tanh(across / 6))))[0].head
+    field = plan(view, load_artist("fine").guide.imagine(view), None).field
+    x, y = np.rint(view.mesh[411]).astype(int)  # On the dark cheek
+    assert np.degrees(np.arctan2(*field[::-1, y, x])) / 2 == pytest.approx(-56, abs=8)
 
 
 def test_the_styles_differ_as_the_artists_do(sitter):

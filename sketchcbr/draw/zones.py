@@ -20,6 +20,7 @@ class Zones(NamedTuple):
     bare: np.ndarray  # Skin without hair or features
     ears: np.ndarray
     cloth: np.ndarray  # Coloured cloth
+    open: np.ndarray  # Bare skin, and smooth parts of the face in any light, away from the features
 
 
 def zones_of(view: View, texture: Texture) -> Zones:
@@ -27,7 +28,10 @@ def zones_of(view: View, texture: Texture) -> Zones:
     mouth = blur(fill(view.shape, view.mesh[landmarks.MOUTH]), 0.7) ** 2
     rows = np.arange(view.shape[0], dtype=np.float32)[:, None] - float(view.mesh[landmarks.CHIN, 1])
     head = np.maximum(ramp(rows, 0.2 * UNIT, -0.4 * UNIT), face)
-    return Zones(face, mouth, head, *_skin(view, texture, face), _cloth(view))
+    features = fill(view.shape, *(view.mesh[part] for part in (landmarks.LIPS, *landmarks.BROWS, *landmarks.EYES)))
+    bare, ears = _skin(view, texture, face, features)
+    smooth = ramp(blur(np.maximum(bare, face * (1 - texture.rough)), 4), 0.3, 0.7)
+    return Zones(face, mouth, head, bare, ears, _cloth(view), smooth * ramp(blur(features, 5), 0.15, 0.03))
 
 
 def _cloth(view: View) -> np.ndarray:
@@ -37,7 +41,7 @@ def _cloth(view: View) -> np.ndarray:
     return ramp(odd / (40 + (red + green + blue) / 3), 0.16, 0.24)
 
 
-def _skin(view: View, texture: Texture, face: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _skin(view: View, texture: Texture, face: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return where bare skin is, on face, scalp and neck, and where ears show.
 
     Skin has no strands, and is smooth or red: light scatters in it and reddens its shadows, but not hair's.
@@ -46,7 +50,6 @@ def _skin(view: View, texture: Texture, face: np.ndarray) -> tuple[np.ndarray, n
     if np.ptp(skin_colour(view.rgb, mesh)) < 8:  # Without colour, dark hair is as smooth as a shadow.
         return np.zeros_like(face), np.zeros_like(face)
     light, red, _ = cv2.split(blur(view.colour, 2))
-    features = fill(view.shape, mesh[landmarks.LIPS], *mesh[list(landmarks.BROWS)], *mesh[list(landmarks.EYES)])
     near = ramp(blur(face, 24), 0.02, 0.1) * ramp(blur(features, 3), 0.2, 0.03) * ramp(light, -1.8, -1.4)
     strandless = ramp(cv2.magnitude(*texture.flow), 0.6, 0.25)
     smooth = np.maximum((1 - texture.rough) * ramp(red, -0.15, -0.03), ramp(red, -0.04, 0.08))
