@@ -134,6 +134,9 @@ def test_a_pasted_photo_is_drawn(page, photo):
     page.evaluate(copy, base64.b64encode(photo.read_bytes()).decode())
     page.locator("#photo").get_by_label("Paste from clipboard").click()
     assert distance(shown(page, "#sketch"), sketch(photo).image) < 0.5
+    changes(page, "#sketch", lambda: press(page, "Try Grace Hopper"))
+    changes(page, "#sketch", lambda: page.keyboard.press("ControlOrMeta+v"))
+    assert distance(shown(page, "#sketch"), sketch(photo).image) < 0.5
 
 
 def test_a_click_picks_another_face(page, two_people, sitter, tmp_path):

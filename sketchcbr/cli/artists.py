@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from sketchcbr.learn.train import Progress
 
 Pairs = Annotated[Path, typer.Argument(help="A folder or zip that holds photos/ and sketches/.")]
-Output = Annotated[Path, typer.Option("--output", "-o")]
+Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.")]
 SOURCES = "sources.json"  # Where an artist's pairs are, for --add. It is never published.
 
 
@@ -105,10 +105,10 @@ def train(
     add: Annotated[
         bool, typer.Option("--add", help="Train the artist at -o again, on its earlier pairs and these.")
     ] = False,
-    name: str = "",
-    description: str = "",
-    credit: str = "",
-    terms: str = "",
+    name: Annotated[str, typer.Option(help="The artist's name; the folder's by default.")] = "",
+    description: Annotated[str, typer.Option(help="A line about the style, for the gallery.")] = "",
+    credit: Annotated[str, typer.Option(help="Who drew the pairs.")] = "",
+    terms: Annotated[str, typer.Option(help="How others may use the artist.")] = "",
 ) -> None:
     """Learn an artist from photos and their drawings, and write it with a report."""
     from sketchcbr.learn.teach import save_lesson, teach

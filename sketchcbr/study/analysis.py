@@ -93,6 +93,10 @@ def ranking(pairs: list[dict[str, Any]]) -> list[dict[str, Any]]:
     ]
 
 
+def _counted(report: dict[str, Any], things: str) -> str:
+    return f"{report[things]} {things[:-1] if report[things] == 1 else things}"
+
+
 def describe(report: dict[str, Any], by_question: bool = True) -> str:
     """Return a report as plain text."""
     if not report["votes"]:
@@ -110,7 +114,7 @@ def describe(report: dict[str, Any], by_question: bool = True) -> str:
         )
 
     completed = "" if report["completed"] is None else f", {report['completed']} completed questionnaires"
-    lines = [f"{report['study'] or 'Votes'}: {report['votes']} votes, {report['voters']} voters{completed}"]
+    lines = [f"{report['study'] or 'Votes'}: {_counted(report, 'votes')}, {_counted(report, 'voters')}{completed}"]
     for pair in report["pairs"]:
         lines += [
             "",

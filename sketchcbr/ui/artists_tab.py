@@ -174,6 +174,8 @@ def _teaching(studio: Studio) -> Any:
 
         with told():
             _check(request)
+            if not (archive or (photos and sketches)):
+                raise TrainingError("Add photos and their drawings, or one zip of both.")
             own = Workshop(
                 [*map(Path, photos or ())],
                 [*map(Path, sketches or ())],

@@ -38,6 +38,8 @@ THEME = gr.themes.Base(
     button_primary_background_fill="*primary_700",
     button_primary_background_fill_hover="*primary_800",
     button_primary_background_fill_dark="*primary_700",
+    checkbox_border_color_dark="*neutral_400",
+    checkbox_border_width="1px",
     color_accent="*primary_600",
 )
 _HEADER = (
@@ -90,17 +92,19 @@ def launch(page: gr.Blocks, studio: Studio, site: Site) -> None:
         server_name=os.environ.get("GRADIO_SERVER_NAME") or ("0.0.0.0" if on_space() else "127.0.0.1"),
         theme=THEME,
         css_paths=STATIC / "style.css",
-        head='<script src="vote/static/vote.js"></script>',
+        head=f'<script src="vote/static/vote.js"></script><script>{(STATIC / "paste.js").read_text()}</script>',
         app_kwargs={"routes": [Mount("/vote", vote_routes(site, studio))], "middleware": [Middleware(guard_routes)]},
         max_file_size=MAX_UPLOAD,
         max_threads=64,
         state_session_capacity=500,
-        footer_links=["api"],
+        footer_links=[],  # Gradio's page on the API would suggest sending a URL, which is refused.
         run_history=False,
         enable_monitoring=False,
         ssr_mode=False,
         prevent_thread_lock=True,
+        quiet=True,
     )
+    print(f"sketchcbr is running at {page.share_url or page.local_url}", flush=True)
 
 
 def _endpoint(studio: Studio) -> None:

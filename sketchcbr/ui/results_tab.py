@@ -20,16 +20,10 @@ def _report(site: Site, key: str) -> tuple[list, Callable[[str], tuple]]:
     """Lay out a report, and return its components and the function that fills them for a study."""
     with gr.Row():
         ranking = gr.BarPlot(
-            x="Method",
-            y="Strength",
-            sort="-y",
-            label="Ranking (Bradley–Terry)",
-            visible=False,
-            height=320,
-            min_width=280,
+            x="Method", y="Strength", sort="-y", label="Ranking (Bradley–Terry)", visible=False, min_width=280
         )
         questions = gr.BarPlot(
-            x="Question", y="Votes", color="For", label="Votes by question", visible=False, height=320, min_width=280
+            x="Question", y="Votes", color="For", label="Votes by question", visible=False, min_width=280
         )
     text = gr.HTML(padding=False, elem_id=key)
 
@@ -54,7 +48,10 @@ def _report(site: Site, key: str) -> tuple[list, Callable[[str], tuple]]:
 
 
 def results_tab(site: Site, studio: Studio, tab: gr.Tab) -> None:
-    gr.Markdown("### The arena")
+    gr.Markdown(
+        "### The arena\nVotes from the Vote tab. A name alone is that artist's whole portrait, "
+        "`:lines` is their fitted lines, and `filter` is a plain pencil filter."
+    )
     arena, fill = _report(site, "arena-report")
     with gr.Accordion("For the host: studies", open=False):
         secret = gr.Textbox(label="Host secret", type="password")

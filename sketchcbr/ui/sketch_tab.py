@@ -21,6 +21,7 @@ METHODS = {
     "One case alone": "single-case",
     "Plain pencil filter": "filter",
 }
+_METHODS_INFO = "As published, cases draw the face without hair. Only whole portraits and lines have strokes to save."
 DOWNLOADS = {"Save PNG": "png", "Save SVG": "svg", "Save animation": "gif"}
 _CHANGING = ("photo", "faces", "everyone", "message", "picture", "slider", "styles", "file")
 
@@ -43,7 +44,7 @@ class SketchTab:
             buttons=[],
             elem_id="photo",
             webcam_options=gr.WebcamOptions(mirror=False),
-            placeholder="# Drop a photo here\nor click to choose one",
+            placeholder="# Drop a photo here\nor click to choose one, or paste it",
         )
         with gr.Row(elem_id="examples"):
             self.examples = {name: gr.Button(f"Try {name}", size="sm", min_width=120) for name in EXAMPLES}
@@ -51,7 +52,6 @@ class SketchTab:
             self.faces = gr.Image(label="Click a face to draw it", interactive=False, buttons=[], elem_id="faces")
             self.everyone = gr.Checkbox(label="Draw everyone")
         self.artist = artist_picker(self.studio)
-        self.credit = gr.HTML(self._credit(DEFAULT_ARTIST), padding=False)
         self.exaggeration = gr.Slider(
             0,
             MAX_EXAGGERATION,
@@ -60,8 +60,9 @@ class SketchTab:
             label="Exaggeration",
             info="0 is none, 1 is the artist's own, 4 is caricature.",
         )
+        self.credit = gr.HTML(self._credit(DEFAULT_ARTIST), padding=False)
         with gr.Accordion("Advanced: the papers' methods, frame and size", open=False):
-            self.method = gr.Radio(list(METHODS.items()), value="portrait", label="Method")
+            self.method = gr.Radio(list(METHODS.items()), value="portrait", label="Method", info=_METHODS_INFO)
             self.frame = gr.Radio(
                 [("Head and shoulders", "head"), ("As in the photo", "photo")], value="head", label="Frame"
             )

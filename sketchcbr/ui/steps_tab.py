@@ -21,6 +21,9 @@ _ABOUT = (
 )
 
 
+_COLOURS = {name: f"hsl({40 * n}, 70%, {(38, 55)[n % 2]}%)" for n, name in enumerate(REGIONS)}
+
+
 def steps_tab(studio: Studio, tab: gr.Tab) -> None:
     @told()
     def show(request: gr.Request, number: float) -> tuple:
@@ -36,7 +39,7 @@ def steps_tab(studio: Studio, tab: gr.Tab) -> None:
         step = result.steps[number - 1]
         choices = next((earlier.choices for earlier in reversed(result.steps[:number]) if earlier.choices), ())
         rows = [
-            (region, n, choice.fitness)
+            (region, f"{n:2}", choice.fitness)
             for region, own in zip(REGIONS, choices, strict=False)
             for n, choice in enumerate(own, 1)
         ]
@@ -45,7 +48,7 @@ def steps_tab(studio: Studio, tab: gr.Tab) -> None:
         return (
             title,
             studio.scratch.put(step.render()),
-            notice(_ABOUT, "about") + _recalled(result.artist.cases, choices),
+            notice(_ABOUT, "about") + _recalled(result.artist.cases, choices) if choices else "",
             plot,
         )
 
@@ -83,9 +86,10 @@ def steps_tab(studio: Studio, tab: gr.Tab) -> None:
                 x="Round",
                 y="Fitness",
                 color="Part",
+                color_map=_COLOURS,
+                colors_in_legend=[],  # Nine do not fit. The cases above wear the colours instead.
+                color_title="",
                 label="Fitness by round",
-                height=340,
-                x_axis_format="d",
                 visible=False,
                 elem_id="fitness",
             )
@@ -103,8 +107,8 @@ def _recalled(cases: Cases, choices: Sequence[Sequence[Choice]]) -> str:
         case, fitness, weight = own[-1]
         picture = data_url(Image.fromarray(255 - cases.sketches[case][region.box] * region.inside))
         cells.append(
-            f'<figure><img src="{picture}" alt="The case recalled for the '
-            f'{name}"><figcaption><b>{name.capitalize()}</b><br>'
-            f"case {case + 1}, round {len(own)}<br>fitness {fitness:.3f}<br>weight {weight:.0%}</figcaption></figure>"
+            f'<figure style="--own: {_COLOURS[name]}"><img src="{picture}" alt="The case recalled for the {name}">'
+            f"<figcaption><b>{name.capitalize()}</b><br>case {case + 1}, round&nbsp;{len(own)}<br>"
+            f"fitness {fitness:.3f}<br>weight {weight:.0%}</figcaption></figure>"
         )
     return f'<div class="cases">{"".join(cells)}</div>'
