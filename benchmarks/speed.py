@@ -55,6 +55,12 @@ def jpegs(data: Path, folder: Path, size: tuple[int, int]) -> list[Path]:
     return paths
 
 
+def unseen(data: Path) -> list[np.ndarray]:
+    """Return 20 of FS2K's test photos at 1024 px."""
+    pairs = fs2k_pairs(data / "fs2k", "bold", "test")[:20]
+    return [np.asarray(ImageOps.pad(Image.open(pair.photo).convert("RGB"), (1024, 1024))) for pair in pairs]
+
+
 def pix2pix() -> Callable:
     import torch
     from torch import nn
@@ -73,8 +79,9 @@ def pix2pix() -> Callable:
 
 def library(data: Path, folder: Path) -> None:
     photos = [np.asarray(Image.open(path)) for path in jpegs(data, folder, (1024, 1024))]
-    own = seconds(sketchcbr.sketch, photos, 5)
-    tell("1024 px portrait, against cv2.pencilSketch", own, seconds(cv2.pencilSketch, photos))
+    own, baseline = seconds(sketchcbr.sketch, photos, 5), seconds(cv2.pencilSketch, photos)
+    tell("1024 px portrait, against cv2.pencilSketch", own, baseline)
+    tell("  Photos that were never profiled, likewise", seconds(sketchcbr.sketch, unseen(data), 1), baseline)
     sitters = [sketchcbr.find_sitters(photo)[0] for photo in photos]
     tell(
         "Another style, against the first sketch",

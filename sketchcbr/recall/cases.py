@@ -77,7 +77,12 @@ class MeanFace:
 
     def paste(self, image: np.ndarray, points: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """Warp a picture in the frame onto an empty canvas, where the face has these points: G⁻¹."""
-        return remap(image * self.cover, warp_map(self.points, points, shape), 0)
+        canvas, margin = np.zeros(shape, np.float32), 24  # `cover` ends about 10 pixels beyond the points.
+        left, top = (points.min(0) - margin).clip(0).astype(int)
+        right, bottom = (points.max(0) + margin).clip(0).astype(int)
+        if (part := canvas[top:bottom, left:right]).size:
+            part[:] = remap(image * self.cover, warp_map(self.points, points - (left, top), part.shape), 0)
+        return canvas
 
 
 class RegionCases(NamedTuple):
