@@ -11,6 +11,7 @@ import vpype
 from PIL import Image
 
 from sketchcbr import Sampling, SketchError, find_sitters, load_artist, sketch
+from sketchcbr.draw.observe import observe
 from sketchcbr.draw.plan import plan
 from sketchcbr.geometry import blur, fill
 from sketchcbr.pipeline import METHODS
@@ -67,6 +68,8 @@ def test_a_shadow_on_the_face_is_hatched_on_a_slant_and_not_combed_like_hair(ast
     field = plan(view, load_artist("fine").guide.imagine(view), None).field
     x, y = np.rint(view.mesh[411]).astype(int)  # On the dark cheek
     assert np.degrees(np.arctan2(*field[::-1, y, x])) / 2 == pytest.approx(-56, abs=8)
+    zones = observe(sitter.head).zones
+    assert zones.shadow.sum() < 0.01 * zones.face.sum()  # In even light, no hairline or jaw gets such ticks.
 
 
 def test_the_styles_differ_as_the_artists_do(sitter):

@@ -73,12 +73,12 @@ def _flow(seen: Observed, direction: np.ndarray, hair: np.ndarray) -> tuple[np.n
     field = far + _SLANT + hair * (0.4 + 0.6 * zones.head) * (0.5 * (near - far) + texture.flow)
     # Under the chin, what has no clear direction is clothing, which is hatched on a slant like a shadow on skin.
     unsure = (1 - zones.head) * ramp(blur(cv2.magnitude(*field), 8), 0.75, 0.5)
-    field += np.maximum(unsure, zones.open) * (10 * _SLANT - field)
+    field += np.maximum(unsure, zones.shadow) * (10 * _SLANT - field)
     crown = ramp(hair, 0.5, 0.9) * zones.head
     # Felt, skin and noise also lack direction, but are smoother. A few rough spots are not curly hair.
     curly = np.average(texture.curl * ramp(texture.rough, 0.1, 0.7), weights=crown * (1 - zones.face) + 1e-6)
     curl = np.maximum(texture.curl, ramp(curly, 0.4, 0.6) * (1 - zones.face)) * float(ramp(curly, 0.2, 0.35))
-    return field, curl * crown * ramp(blur(np.maximum(zones.bare, zones.open), 6), 0.4, 0.1)
+    return field, curl * crown * ramp(blur(np.maximum(zones.bare, zones.shadow), 6), 0.4, 0.1)
 
 
 def _carried_out(view: View, tone: np.ndarray, face: np.ndarray, head: np.ndarray) -> np.ndarray:

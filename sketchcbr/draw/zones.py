@@ -20,7 +20,7 @@ class Zones(NamedTuple):
     bare: np.ndarray  # Skin without hair or features
     ears: np.ndarray
     cloth: np.ndarray  # Coloured cloth
-    open: np.ndarray  # Bare skin, and smooth parts of the face in any light, away from the features
+    shadow: np.ndarray  # Broad, smooth and dark parts of the face, of whatever colour
 
 
 def zones_of(view: View, texture: Texture) -> Zones:
@@ -30,8 +30,10 @@ def zones_of(view: View, texture: Texture) -> Zones:
     head = np.maximum(ramp(rows, 0.2 * UNIT, -0.4 * UNIT), face)
     features = fill(view.shape, *(view.mesh[part] for part in (landmarks.LIPS, *landmarks.BROWS, *landmarks.EYES)))
     bare, ears = _skin(view, texture, face, features)
-    smooth = ramp(blur(np.maximum(bare, face * (1 - texture.rough)), 4), 0.3, 0.7)
-    return Zones(face, mouth, head, bare, ears, _cloth(view), smooth * ramp(blur(features, 5), 0.15, 0.03))
+    dark = face * np.maximum(bare, 1 - texture.rough) * ramp(view.colour[..., 0], -0.35, -0.6)
+    shadow = ramp(blur(dark, 5), 0.25, 0.5) * ramp(blur(features, 5), 0.15, 0.03)
+    shadow *= ramp(rows + float(view.mesh[landmarks.CHIN, 1] - view.mesh[9, 1]), -0.4 * UNIT, 0)  # Not the hairline
+    return Zones(face, mouth, head, bare, ears, _cloth(view), shadow)
 
 
 def _cloth(view: View) -> np.ndarray:

@@ -102,7 +102,7 @@ def look(photo: np.ndarray, mesh: np.ndarray, others: np.ndarray, whole: bool, l
     inside = np.outer(y, x) if whole else np.outer(y, x) * _vignette(shape, mesh)
     if rim:
         within = rim - avatar.radii(transform(invert(from_photo), pixel_grid(shape)), photo.shape)
-        inside *= ramp(within * float(from_photo[0, 0]), 0, 0.12 * UNIT)
+        inside *= ramp(within * float(from_photo[0, 0]), -0.1 * UNIT, 0)
     mask = resample(person, chain(invert(to_person), from_photo), shape)
     detail = resample(photo, chain(from_photo, DETAIL), (2 * height, 2 * width))
     return View(detail, mask, inside, mesh, from_photo)
