@@ -29,10 +29,13 @@ class Visit:
     _options: dict[str, Any] = field(default_factory=dict)  # Of the sketch on the page
     _result: Result | None = None
 
-    def draw(self, everyone: bool, **options: Any) -> Result:
+    def draw(self, **options: Any) -> Result:
+        """Return a sketch by `everyone` and the keywords of `sketch`. The one on the page is not drawn again."""
         if not (sitters := self.sitters):
             raise SketchError(FORGOTTEN)
-        return sketch(sitters if everyone else sitters[self.chosen], **options)
+        if (result := self._result) and options == self._options:
+            return result
+        return sketch(sitters if options.pop("everyone") else sitters[self.chosen], **options)
 
     def show(self, **options: Any) -> Result:
         """Draw the sketch that the page will show."""
@@ -41,7 +44,7 @@ class Visit:
         return result
 
     def shown(self) -> Result | None:
-        return self._result or (self.show(**self._options) if self._options else None)
+        return self.show(**self._options) if self._options else None
 
     def forget_photo(self) -> None:
         self.sitters, self.chosen, self._options, self._result = [], 0, {}, None
