@@ -92,6 +92,11 @@ def shrunk(image: np.ndarray, factor: int) -> np.ndarray:
     return cv2.resize(image[: rows * factor, : columns * factor], (columns, rows), interpolation=cv2.INTER_AREA)
 
 
+def doubled(image: np.ndarray) -> np.ndarray:
+    """Return a picture at twice the resolution."""
+    return cv2.resize(image, None, fx=2, fy=2)
+
+
 def zoom(corner: np.ndarray | tuple[float, float], scale: float) -> np.ndarray:
     """Return the (2, 3) matrix that puts `corner` at a picture's top left edge and scales about it."""
     return np.array([[scale, 0, -corner[0] * scale - 0.5], [0, scale, -corner[1] * scale - 0.5]])

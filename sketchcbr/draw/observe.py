@@ -25,15 +25,17 @@ class Observed(NamedTuple):
 
 
 def observe(view: View) -> Observed:
-    if (kept := view.kept.get(Observed)) is not None:
-        return kept
+    return view.keep(Observed, lambda: _observe(view))
+
+
+def _observe(view: View) -> Observed:
     texture = texture_of(view)
     zones = zones_of(view, texture)
     face, ears, around = zones.face, zones.ears, 1 - zones.face
     creases = cv2.resize(texture.creases, view.shape[::-1], interpolation=cv2.INTER_AREA)
     edge = blur(view.mask, 3)
     contrast = 0.37 + 0.5 * float(np.average(texture.shade**2, weights=face + 1e-9)) ** 0.5
-    kept = view.kept[Observed] = Observed(
+    return Observed(
         texture,
         zones,
         emphasis=1 + creases * (0.3 + 0.55 * np.maximum(face, ears)),
@@ -43,4 +45,3 @@ def observe(view: View) -> Observed:
         pale=ramp(blur(view.colour[..., 0], 5), -0.7, -0.05) * around,
         modelling=0.27 * np.tanh((texture.shade / contrast + 0.12).clip(0, 9)) * np.maximum(face, 0.6 * ears),
     )
-    return kept

@@ -12,7 +12,7 @@ from sketchcbr.draw.hatch import hatch
 from sketchcbr.draw.plan import Plan
 from sketchcbr.draw.strokes import Hand, Strokes
 from sketchcbr.draw.trace import claim, press, trace
-from sketchcbr.geometry import blur, ramp
+from sketchcbr.geometry import blur, doubled, ramp
 from sketchcbr.render.raster import lay
 
 
@@ -60,12 +60,12 @@ def _refine(plan: Plan, smudge: np.ndarray, hollows: np.ndarray, hand: Hand) -> 
     """Return the tone at the photo's finer resolution, with teeth shaded as they are and eyes left white."""
     texture, zones = plan.seen.texture, plan.seen.zones
     kept = smudge * (1 - 0.7 * hollows - 0.3 * zones.mouth)
-    tone, gain = (cv2.resize(image, None, fx=2, fy=2) for image in (kept, kept * (0.6 + 0.7 * zones.face)))
+    tone, gain = doubled(kept), doubled(kept * (0.6 + 0.7 * zones.face))
     tone += gain * texture.creases
     left, top, width, height = cv2.boundingRect((zones.mouth > 0.01).astype(np.uint8))
     if width:
         box = np.s_[2 * top : 2 * (top + height), 2 * left : 2 * (left + width)]
-        mouth = cv2.resize(zones.mouth[top : top + height, left : left + width], None, fx=2, fy=2)
+        mouth = doubled(zones.mouth[top : top + height, left : left + width])
         light = texture.light[box]
         brightest = np.percentile(light[mouth > 0.8], 85) if (mouth > 0.8).sum() > 40 else max(light.max(), 0)
         depth = 0.35 + 0.6 * min(1.0, hand.darkness * float(np.percentile(plan.ink[::3, ::3], 99.5)))

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from sketchcbr.cores import halves
-from sketchcbr.geometry import blur, fill, gradient
+from sketchcbr.geometry import blur, doubled, fill, gradient
 from sketchcbr.imagine.convolution import Layer
 from sketchcbr.see import landmarks
 from sketchcbr.see.view import View
@@ -57,16 +57,14 @@ class Guide:
 
     def features(self, view: View) -> Features:
         """Return what the trunk makes of a view, and keep it there: artists mostly share one trunk."""
-        if (kept := view.kept.get(self.digest)) is None:
-            kept = view.kept[self.digest] = features(self.layers, inputs(view.colour, view.mask, view.mesh))
-        return kept
+        return view.keep(self.digest, lambda: features(self.layers, inputs(view.colour, view.mask, view.mesh)))
 
     def imagine(self, view: View) -> Imagined:
         """Return the sketch that the artist has in mind."""
         fine, coarse, blocks = self.features(view)
         first = np.hstack([self.hidden, np.vstack([self.output[:FEATURES], self.output[-1]])])  # Both paths at once
         from_fine, from_coarse, from_blocks, bias = np.split(first, np.cumsum([*WIDTHS[:2], 4 * INPUTS]))
-        sums = _double(coarse @ from_coarse + bias)  # Doubling is linear, so it may come second.
+        sums = doubled(coarse @ from_coarse + bias)  # Doubling is linear, so it may come second.
         out = np.empty((*sums.shape[:2], OUTPUTS), np.float32)
 
         def rows(start: int, stop: int) -> None:
@@ -78,7 +76,7 @@ class Guide:
         out = cv2.patchNaNs(out).clip(-1, 1)
         height, width = view.shape
         ink = unfold(out[..., :4], view.shape).clip(0, 1) * near_person(view.mask)
-        return Imagined(ink, np.stack([_double(out[..., n])[:height, :width] for n in (4, 5)]))
+        return Imagined(ink, np.stack([doubled(out[..., n])[:height, :width] for n in (4, 5)]))
 
 
 def near_person(mask: np.ndarray) -> np.ndarray:
@@ -123,12 +121,12 @@ def inputs(colour: np.ndarray, mask: np.ndarray, mesh: np.ndarray) -> np.ndarray
 def features(layers: Mapping[str, Layer], x: np.ndarray) -> Features:
     """Run the trunk on (H, W, INPUTS), padded up to the stride."""
     x = cv2.copyMakeBorder(x, 0, -x.shape[0] % STRIDE, 0, -x.shape[1] % STRIDE, cv2.BORDER_REPLICATE)
-    return trunk(x, Ops(lambda name, x, *_: layers[name](x), fold, _double))
+    return trunk(x, Ops(lambda name, x, *_: layers[name](x), fold, doubled))
 
 
 def joined(parts: Features) -> np.ndarray:
     """Return the (H/2, W/2, FEATURES) that a head is fitted to."""
-    return np.dstack([parts[0], _double(parts[1]), parts[2]])
+    return np.dstack([parts[0], doubled(parts[1]), parts[2]])
 
 
 def layers_of(matrices: Mapping[str, np.ndarray]) -> dict[str, Layer]:
@@ -145,10 +143,6 @@ def _layout() -> dict[str, tuple[tuple[int, int], int]]:
 
     trunk(np.zeros(INPUTS), Ops(conv, lambda x: np.tile(x, 4), lambda x: x))
     return layout
-
-
-def _double(x: np.ndarray) -> np.ndarray:
-    return cv2.resize(x, None, fx=2, fy=2)
 
 
 def fold(x: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from sketchcbr.compiled import kernel
 from sketchcbr.cores import halves
 from sketchcbr.errors import SketchError
-from sketchcbr.geometry import blur
+from sketchcbr.geometry import blur, doubled, shrunk
 
 MAX_EXAMPLES = 96
 
@@ -47,7 +47,7 @@ def sharpen(blend: np.ndarray, sketches: np.ndarray, levels: int = 3, search: in
 
     Each level is matched together with the detail that the coarser ones have added.
     """
-    halve, double = (partial(cv2.resize, dsize=None, fx=factor, fy=factor) for factor in (0.5, 2))
+    halve = partial(shrunk, factor=2)
     sharp, count = _unit(sketches), min(2, len(sketches))
     pyramid = [(blend, _each(partial(blur, sigma=1), sharp), sharp)]  # B, A and A'
     for _ in range(levels - 1):
@@ -60,7 +60,7 @@ def sharpen(blend: np.ndarray, sketches: np.ndarray, levels: int = 3, search: in
         offset = -0.5 * _each(partial(cv2.blur, ksize=(5, 5)), sources**2)
         added = added + _sample(query + added, sources, sharp - sources, ones, offset, ones[0], 5, search, count)
         if query is not blend:
-            added, known = double(added), _each(double, sharp - soft)
+            added, known = doubled(added), _each(doubled, sharp - soft)
     return (blend + added).clip(0, 1)
 
 

@@ -21,10 +21,10 @@ def to_svg(page: Page) -> str:
     widths, starts = strokes.points[:, 2] + 1e-6, np.r_[0, strokes.ends[:-1]]
     spread, ink = (np.add.reduceat(values, starts) for values in (widths, widths * strokes.points[:, 3]))
     places = tuple((strokes.points[:, :2] + 0.5).ravel().tolist())
-    rows = np.column_stack([starts, strokes.ends, spread / (strokes.ends - starts), ink / spread]).tolist()
-    for start, end, width, pressure in rows:
+    columns = (starts, strokes.ends, spread / (strokes.ends - starts), ink / spread)
+    for start, end, width, pressure in zip(*(column.tolist() for column in columns), strict=True):
         if pressure > 0.01:
-            points = ("%.1f,%.1f " * int(end - start) % places[2 * int(start) : 2 * int(end)]).rstrip()
+            points = ("%.1f,%.1f " * (end - start) % places[2 * start : 2 * end]).rstrip()
             pen = next(pen for pen, limit in _PENS.items() if pressure < limit)
             layers[pen].append(f'<path d="M{points}" stroke-width="{width:.2f}" stroke-opacity="{pressure:.2f}"/>')
     style = 'fill="none" stroke="#000" stroke-linecap="round" stroke-linejoin="round"'

@@ -1,8 +1,9 @@
 """Frame a sitter on a canvas where every face has the same size, and even out the light."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from sketchcbr.geometry import blur, chain, invert, pixel_grid, ramp, remap, res
 from sketchcbr.see import avatar, landmarks
 from sketchcbr.see.mask import person_mask
 
+Kept = TypeVar("Kept")
 UNIT = 64  # Canvas pixels between the pupils.
 REACH = np.array([(-4.0, -4.0), (4.0, 4.4)])  # The corners of all that is drawn, in units from the nose.
 DETAIL = zoom((-0.5, -0.5), 2)  # From the canvas to `View.detail`.
@@ -35,6 +37,12 @@ class View:
     def points(self) -> np.ndarray:
         """The (67, 2) feature points."""
         return self.mesh[landmarks.POINTS]
+
+    def keep(self, key: object, make: Callable[[], Kept]) -> Kept:
+        """Return what `make` gives, which is worked out once for each key."""
+        if key not in self.kept:
+            self.kept[key] = make()
+        return self.kept[key]
 
     @cached_property
     def rgb(self) -> np.ndarray:
