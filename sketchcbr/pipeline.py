@@ -15,7 +15,7 @@ from sketchcbr.artist.catalogue import DEFAULT_ARTIST, load_artist, shipped_arti
 from sketchcbr.artist.model import Artist
 from sketchcbr.cores import serial_blas
 from sketchcbr.draw.exaggerate import displace, exaggerate
-from sketchcbr.errors import SketchError
+from sketchcbr.errors import ArtistError, SketchError
 from sketchcbr.geometry import chain, invert, resample, shrunk, transform, zoom
 from sketchcbr.methods import State
 from sketchcbr.recall.sampling import Sampling
@@ -28,6 +28,7 @@ from sketchcbr.see.sitter import PARTS_SIDE, Sitter, find_sitters
 from sketchcbr.see.view import View
 
 METHODS = ("portrait", "cbr", "lines", "single-case", "filter")
+NEED_PAIRS = ("cbr", "lines", "single-case")  # They compare the photo with the photos of the cases.
 FRAMES = ("head", "photo")
 SIZES = range(64, 4097)
 MAX_EXAGGERATION = 4
@@ -52,6 +53,7 @@ def sketch(
     """
     check_options(method, size, exaggeration, frame)
     artist = shipped_artist(DEFAULT_ARTIST) if artist is None else load_artist(artist)
+    check_method(artist, method)
     if isinstance(photo, list | tuple):
         sitters = list(photo)
         if not sitters or not all(isinstance(s, Sitter) and s.photo is sitters[0].photo for s in sitters):
@@ -76,6 +78,18 @@ def check_options(method: str, size: int, exaggeration: float, frame: str) -> No
         raise SketchError(f"Choose a size from {SIZES[0]} to {SIZES[-1]} pixels.")
     if not 0 <= exaggeration <= MAX_EXAGGERATION:
         raise SketchError(f"Choose an exaggeration from 0 to {MAX_EXAGGERATION}.")
+
+
+def can_draw(artist: Artist, method: str) -> bool:
+    return artist.paired or method not in NEED_PAIRS
+
+
+def check_method(artist: Artist, method: str) -> None:
+    if not can_draw(artist, method):
+        raise ArtistError(
+            f"{artist.name} learned from drawings alone, and the method {method} needs pairs with photos; "
+            "use the portrait method, or another artist."
+        )
 
 
 @serial_blas()

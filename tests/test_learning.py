@@ -185,7 +185,7 @@ def test_a_taught_artist_draws_its_own_hand_best(full_artist, tmp_path):
     )
     assert all(own["Scoot"] > other["Scoot"] and own["NMI"] > other["NMI"] for other in others)
     assert (
-        "left brow" in (full_artist / "report.txt").read_text() and Image.open(full_artist / "report.png").width == 1280
+        "left brow" in (full_artist / "report.txt").read_text() and Image.open(full_artist / "report.png").width == 960
     )
 
 
@@ -236,7 +236,7 @@ def test_adding_pairs_is_one_command_and_an_interruption_changes_nothing(command
 
 def test_a_pair_that_fails_in_any_way_is_left_out(pairs, monkeypatch):
     files = matching.match_folder(pairs).pairs[:2]
-    monkeypatch.setattr("sketchcbr.learn.pairs.scan_points", lambda _: 1 / 0)
+    monkeypatch.setattr("sketchcbr.learn.pairs.find_face", lambda *_: 1 / 0)
     whys = [*read_pairs(files)[1].values(), *evaluate(sketch, files)[1].values(), review(files[0]).status]
     assert len(whys) == 5 and all("ZeroDivisionError" in why for why in whys)
 

@@ -148,7 +148,7 @@ def test_files_added_after_the_check_are_not_silently_left_out(studio, teach, ph
 
 @pytest.mark.parametrize("ending", ["look", "cancel", "close"])
 def test_a_run_takes_effect_only_when_its_page_comes_for_it(studio, teach, later, monkeypatch, ending):
-    def quick(files, card, merge, progress):
+    def quick(files, card, *_):
         started.wait()
         return Lesson(replace(load_artist("bold"), card=card), {}, Report("Well done", Image.new("L", (9, 9))))
 

@@ -18,7 +18,7 @@ from sketchcbr.see.landmarks import POINTS, REGIONS
 from sketchcbr.stored import require
 
 Tree = dict[str, Any]  # JSON, but with arrays
-_CARD = ("name", "description", "credit", "terms", "scores")  # Fingerprints stay with the owner.
+_CARD = ("name", "description", "credit", "terms", "scores", "held_out")  # Fingerprints stay with the owner.
 _LINE = ("mean", "spread", "width", "amount", "chance", "threshold")
 _FORMS = {"linear": ("weights",), "trees": ("roots", "links", "values"), "kernel": ("samples", "values", "neighbours")}
 
@@ -43,6 +43,7 @@ def describe(artist: Artist) -> Tree:
         "trust": artist.trust,
         "lines": _describe_lines(artist.lines),
         "pencil": vars(artist.hand),
+        "paired": artist.paired,
     }
 
 
@@ -63,6 +64,7 @@ def rebuild(tree: Tree) -> Artist:
         "trust": tree["trust"],
         "lines": _rebuild_lines(tree["lines"]),
         "hand": tree["pencil"],
+        "paired": tree.get("paired", True),
     }
     return _adapter().validate_python(fields)
 

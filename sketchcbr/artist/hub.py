@@ -27,6 +27,7 @@ from sketchcbr.files import writing
 from sketchcbr.pipeline import sketch
 from sketchcbr.see.examples import example
 from sketchcbr.settings import settings
+from sketchcbr.wording import counted
 
 _README = "README.md"
 _CLEAN = "<!-- No revision of this repo has held a sitter's picture or fingerprint. -->"
@@ -96,7 +97,8 @@ def publish(artist: Artist, name: str, public: bool = False, include_sitters: bo
     """Upload an artist with its model card, and return the commit's address."""
     if not artist.cases.merged and not include_sitters:
         raise SittersError(
-            "A full artist holds its sitters' photos and drawings; train a merged one, or confirm that they agreed."
+            "A full artist holds its sitters' faces; train a merged one, which takes 8 drawings or more, "
+            "or confirm that they agreed."
         )
     files, sample = public_files(artist), io.BytesIO()
     sketch(example(), artist, size=640).image.save(sample, "PNG")
@@ -133,12 +135,14 @@ def model_card(artist: Artist, repo: str) -> str:
         )
 
     card, cases = artist.card, artist.cases
+    source = "pair" if artist.paired else "drawing"
     kind = (
-        f"Each stored picture is a mean over at least {cases.counts.min()} pairs."
+        f"Each stored picture is a mean over at least {cases.counts.min()} {source}s."
         if cases.merged
-        else "It holds its sitters' photos and drawings."
+        else f"It holds its sitters' faces, from each {source}."
     )
     scores = ", ".join(f"{text(name)} {value:.3f}" for name, value in (card.scores or {}).items())
+    scored_on = "held-out pairs" if card.held_out else "pairs that it partly learned from"
     return f"""---
 tags: [sketchcbr]
 viewer: false
@@ -146,7 +150,7 @@ viewer: false
 
 # {text(card.name)}
 
-An artist for sketchcbr, learned from {cases.pairs} pairs. {kind} {text(card.description)}
+An artist for sketchcbr, learned from {counted(cases.pairs, source)}. {kind} {text(card.description)}
 
 ![A public-domain NASA photo of Eileen Collins, in this hand](sample.png)
 
@@ -154,5 +158,5 @@ An artist for sketchcbr, learned from {cases.pairs} pairs. {kind} {text(card.des
 
 - Credit: {text(card.credit) or "none given"}
 - Terms: {text(card.terms) or "none given"}
-- Scores on held-out pairs: {scores or "not measured"}
+- Scores: {f"{scores}, on {scored_on}" if scores else "not measured"}
 """

@@ -26,10 +26,11 @@ class Card:
     description: Text = ""
     credit: Text = ""
     terms: Text = ""
-    fingerprints: Annotated[  # Of the training photos. Only the owner's copy has them.
+    fingerprints: Annotated[  # Of its photos and lone drawings. Only the owner's copy has them.
         tuple[Annotated[str, Field(pattern="^[0-9a-f]{64}$")], ...], Field(max_length=MAX_CASES)
     ] = ()
-    scores: Annotated[dict[Text, float], Field(max_length=10)] | None = None  # On held-out pairs
+    scores: Annotated[dict[Text, float], Field(max_length=10)] | None = None
+    held_out: bool = False  # Whether no part of the artist learned from the pairs that were scored
 
     def reworded(self, **texts: str) -> "Card":
         """Return the card with other texts, which must be short enough to load again."""
@@ -54,6 +55,7 @@ class Artist:
     trust: Annotated[float, Field(ge=0, le=1)]  # In Eq. 7, against the mean exaggeration
     lines: LinePrior
     hand: Hand
+    paired: bool = True  # Whether it learned from photos too. If not, what only pairs can teach is borrowed.
 
     def __post_init__(self) -> None:
         for guided, models in enumerate((self.published, self.guided)):

@@ -9,11 +9,25 @@ from sketchcbr.errors import ArtistError
 from sketchcbr.files import writing
 
 TEXT, SHEET = "report.txt", "report.png"
+_TABLES = "\n\nThe paper's tables\n\n"
 
 
 class Report(NamedTuple):
     text: str  # Plain
-    sheet: Image.Image  # Held-out sketches beside the artist's drawings
+    sheet: Image.Image  # The new style beside the artist's drawings
+
+    @staticmethod
+    def of(summary: str, tables: str, sheet: Image.Image) -> "Report":
+        return Report(summary + (tables and _TABLES + tables), sheet)
+
+    @property
+    def summary(self) -> str:
+        """The verdict, and what the artist can be used for: a paragraph on each line."""
+        return self.text.partition(_TABLES)[0]
+
+    @property
+    def tables(self) -> str:
+        return self.text.partition(_TABLES)[2]
 
 
 def save_report(report: Report, folder: Path) -> None:

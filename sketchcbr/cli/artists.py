@@ -1,13 +1,14 @@
 """The commands that teach, score and publish artists."""
 
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
+from PIL import Image
 from tqdm import tqdm
 
 from sketchcbr import TakenError, TrainingError, load_artist
@@ -15,17 +16,21 @@ from sketchcbr.artist import folder
 from sketchcbr.artist.model import Card
 from sketchcbr.artist.report import SHEET, TEXT, save_report
 from sketchcbr.cli.draw import Force
-from sketchcbr.cli.shelf import show_report
 from sketchcbr.files import check_free, private_folder, saving
-from sketchcbr.learn.matching import match_folder, unzip
-from sketchcbr.learn.pairs import PairFiles
+from sketchcbr.learn.matching import PREVIEW, REVIEW_SHEET, gather, match_folder, unzip
+from sketchcbr.learn.pairs import DrawingFiles, PairFiles
 from sketchcbr.learn.sources import SOURCES, Sources, check_none_lost, read_sources
+from sketchcbr.seal import is_sealed
 
 if TYPE_CHECKING:
     from sketchcbr.learn.train import Progress
 
 Pairs = Annotated[Path, typer.Argument(help="A folder or zip that holds photos/ and sketches/.")]
+Drawings = Annotated[
+    Path, typer.Argument(help="A folder or zip of drawings: loose, or in drawings/ with any photos in photos/.")
+]
 Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.")]
+Files = TypeVar("Files", bound=DrawingFiles)
 
 
 @contextmanager
@@ -47,19 +52,24 @@ def bars() -> Iterator["Progress"]:
             bar.close()
 
 
+def opened(*sources: Path) -> AbstractContextManager[list[PairFiles]]:
+    """Yield the pairs in folders and zips."""
+    return opened_with(match_folder, *sources)
+
+
 @contextmanager
-def opened(*sources: Path) -> Iterator[list[PairFiles]]:
-    """Yield the pairs in folders and zips, having listed the files that match nothing."""
+def opened_with(find: Callable[[Path], tuple[list[Files], dict[str, str]]], *sources: Path) -> Iterator[list[Files]]:
+    """Yield what is found in folders and zips, having listed the files that are left out."""
     with private_folder() as scratch:
-        pairs: list[PairFiles] = []
+        files: list[Files] = []
         for n, source in enumerate(sources):
             try:
-                found = match_folder(unzip(source, scratch / str(n)) if source.is_file() else source)
+                found, problems = find(unzip(source, scratch / str(n)) if source.is_file() else source)
             except TrainingError as error:
                 raise TrainingError(f"{source}: {error}") from error
-            tell(found.problems)
-            pairs += [replace(pair, name=f"{n + 1}/{pair.name}") if n else pair for pair in found.pairs]
-        yield pairs
+            tell(problems)
+            files += [replace(own, name=f"{n + 1}/{own.name}") if n else own for own in found]
+        yield files
 
 
 def tell(problems: Mapping[str, str]) -> None:
@@ -69,7 +79,7 @@ def tell(problems: Mapping[str, str]) -> None:
 
 def review(
     pairs: Pairs,
-    output: Output = Path("review.png"),
+    output: Output = Path(REVIEW_SHEET),
     drop: Annotated[list[str] | None, typer.Option(help="A pair to leave out from now on.")] = None,
     force: Force = False,
 ) -> None:
@@ -92,23 +102,23 @@ def review(
 
 
 def train(
-    pairs: Pairs,
+    drawings: Drawings,
     output: Output,
-    merge: Annotated[int, typer.Option(help="Store only means over this many pairs (8 or more), to publish.")] = 0,
+    merge: Annotated[int, typer.Option(help="Store only means over this many drawings (8 or more), to publish.")] = 0,
     add: Annotated[
-        bool, typer.Option("--add", help="Train the artist at -o again, on its earlier pairs and these.")
+        bool, typer.Option("--add", help="Train the artist at -o again, on its earlier drawings and these.")
     ] = False,
     name: Annotated[str, typer.Option(help="The artist's name; the folder's by default.")] = "",
     description: Annotated[str, typer.Option(help="A line about the style, for the gallery.")] = "",
-    credit: Annotated[str, typer.Option(help="Who drew the pairs.")] = "",
+    credit: Annotated[str, typer.Option(help="Who made the drawings.")] = "",
     terms: Annotated[str, typer.Option(help="How others may use the artist.")] = "",
     force: Force = False,
 ) -> None:
-    """Learn an artist from photos and their drawings, and write it with a report."""
+    """Learn an artist from drawings, with or without their photos, and write it with a report."""
     from sketchcbr.learn.teach import teach
 
     folder.check_writable(output)
-    card, record = Card(output.resolve().name[:80]), Sources(sources=[pairs.resolve()], merge=merge)
+    card, record = Card(output.resolve().name[:80]), Sources(sources=[drawings.resolve()], merge=merge)
     if add:
         before, card = read_sources(output), folder.read_artist(output).card
         earlier = [source for source in before.sources if source.exists() and source not in record.sources]
@@ -117,21 +127,45 @@ def train(
         _check_no_artist(output)
     given = {"name": name, "description": description, "credit": credit, "terms": terms}
     card = card.reworded(**{key: text for key, text in given.items() if text})
-    with opened(*record.sources) as files, bars() as progress:
+    with opened_with(gather, *record.sources) as files, bars() as progress, _previews(output) as show:
         if add and not force:
             check_none_lost(card, files, before.sources)
-        lesson = teach(files, card, record.merge, progress)
+        lesson = teach(files, card, record.merge, progress, show)
     tell(lesson.left_out)
     if not (add or force):
         _check_no_artist(output)  # Another run may have ended meanwhile.
     folder.save_artist(lesson.artist, output)
     save_report(lesson.report, output)
     record.save(output)
-    show_report(output)
+    print(lesson.report.summary, f"\nThe new style beside the artist's drawings: {output / SHEET}", sep="\n")
+    if lesson.report.tables:
+        print(f"The paper's tables: {output / TEXT}")
+
+
+@contextmanager
+def _previews(output: Path) -> Iterator[Callable[[Image.Image], None]]:
+    """Yield what writes the style so far into the artist's folder. Nothing of it stays, nor a folder made for it."""
+    path, new = output / PREVIEW, not output.exists()
+
+    def show(picture: Image.Image) -> None:
+        first = not path.exists()
+        with suppress(TakenError), saving(path) as draft:  # The user's own file of that name stays.
+            picture.save(draft)
+        if first:
+            tqdm.write(f"The style so far: {path}", sys.stderr)
+
+    try:
+        yield show
+    finally:
+        with suppress(OSError):
+            if is_sealed(path):
+                path.unlink()
+            if new:
+                output.rmdir()
 
 
 def _check_no_artist(output: Path) -> None:
-    """An artist is the user's work, whose pairs may be gone: unlike a sketch, it is never replaced unasked."""
+    """An artist is the user's work, whose drawings may be gone: unlike a sketch, it is never replaced unasked."""
     if (output / folder.CARD).exists():
         raise TakenError(f"{output} is already an artist; teach it more with --add, or choose another folder.")
     for file in (TEXT, SHEET, SOURCES):

@@ -15,7 +15,7 @@ from sketchcbr.artist.catalogue import DEFAULT_ARTIST, shipped_artist
 from sketchcbr.cores import serial_blas
 from sketchcbr.errors import reason
 from sketchcbr.files import check_free
-from sketchcbr.pipeline import METHODS, check_options
+from sketchcbr.pipeline import METHODS, check_method, check_options
 from sketchcbr.result import SUFFIXES, checked_suffix
 from sketchcbr.see.formats import pictures_in
 
@@ -51,6 +51,7 @@ def draw(
     if face != "all" and not (face.isdecimal() and int(face) > 0):
         raise SketchError("Choose --face 1 for the largest face, 2 for the next and so on, or --face all.")
     hand = shipped_artist(DEFAULT_ARTIST) if artist is None else load_artist(artist)
+    check_method(hand, method)
     sampling = Sampling(neighbourhood, search, share)
     # Path's own is_dir raises on an overlong name, which is one photo's failure.
     files = [file for path in photos for file in (pictures_in(path) if os.path.isdir(path) else [path])]  # noqa: PTH112

@@ -37,7 +37,7 @@ def rebuild(root: Fs2k, output: Output = Path("artists"), force: Force = False) 
             artist = train.train(pairs, Card(style, description, fs2k.CREDIT, fs2k.TERMS), 8, progress)
             unseen = fs2k.fs2k_pairs(root, style, "test")
             scored = evaluate.evaluate(partial(sketch, artist=artist), unseen, progress)[0]
-        artist = replace(artist, card=replace(artist.card, scores=evaluate.mean_scores(scored)))
+        artist = replace(artist, card=replace(artist.card, scores=evaluate.mean_scores(scored), held_out=True))
         folder.save_artist(artist, output / style)
         print(f"{style}: {len(pairs)} pairs, {artist.card.scores}")
 

@@ -50,7 +50,7 @@ def rename(name: Kept, new_name: str) -> None:
 def edit(
     name: KeptOrFolder,
     description: Annotated[str | None, typer.Option(help="A line about the style.")] = None,
-    credit: Annotated[str | None, typer.Option(help="Who drew the pairs.")] = None,
+    credit: Annotated[str | None, typer.Option(help="Who made the drawings.")] = None,
     terms: Annotated[str | None, typer.Option(help="How others may use the artist.")] = None,
 ) -> None:
     """Change what an artist says of itself."""
@@ -72,12 +72,9 @@ def remove(name: Kept) -> None:
 
 @app.command()
 def report(name: KeptOrFolder) -> None:
-    """Print the report of an artist's training, and where its held-out sketches are."""
-    show_report(_folder(name))
-
-
-def show_report(folder: Path) -> None:
-    print(read_report(folder).text, f"\nHeld-out sketches: {folder / SHEET}", sep="\n")
+    """Print the report of an artist's training, and where its picture is."""
+    folder = _folder(name)
+    print(read_report(folder).text, f"\nThe new style beside the artist's drawings: {folder / SHEET}", sep="\n")
 
 
 def _folder(name: str) -> Path:

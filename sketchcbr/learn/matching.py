@@ -1,4 +1,4 @@
-"""Match photos with drawings by name, in a folder or a zip. Nothing is guessed."""
+"""Find drawings, and match them with photos by name, in a folder or a zip. Nothing is guessed."""
 
 import errno
 import os
@@ -12,8 +12,9 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from sketchcbr.artist.folder import CARD
 from sketchcbr.errors import TrainingError
-from sketchcbr.learn.pairs import PairFiles
+from sketchcbr.learn.pairs import DrawingFiles, PairFiles
 from sketchcbr.see.formats import is_picture
 
 MAX_ZIP_BYTES, MAX_ZIP_FILES = 1_000_000_000, 5000
@@ -21,11 +22,64 @@ MAX_DEPTH = 3  # Folders above photos/, as in a zip of pairs/2026/jan/
 _PHOTO_WORDS = {"photo", "photos", "image", "img", "pic", "picture", "original", "ref", "reference"}
 _SKETCH_WORDS = {"sketch", "sketches", "drawing", "drawings", "scan", "drawn"}
 _SYSTEM = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"}
+_NO_PHOTO = "No photo has its name."
+REVIEW_SHEET, PREVIEW = "review.png", "preview.png"  # The commands may write them among the drawings.
+_Set = tuple[Path, list[Path], list[Path]]  # A folder, and those in it of photos and of sketches
 
 
 class Matches(NamedTuple):
     pairs: list[PairFiles]
     problems: dict[str, str]  # Why each other file is unused, by its name
+
+
+class Material(NamedTuple):
+    """All that an artist can learn from."""
+
+    files: list[DrawingFiles]  # The pairs, and then the drawings that have no photo
+    problems: dict[str, str]
+
+
+def gather(folder: Path) -> Material:
+    """Return a folder's pairs and its other drawings. Where there is no `photos/`, loose pictures are drawings too."""
+    if not folder.is_dir():
+        raise TrainingError("There is no such folder; name one that holds your drawings.")
+    sets = list(_sets(folder, MAX_DEPTH))
+    if any(photos for _, photos, _ in sets):
+        if not any(sketches for _, _, sketches in sets):
+            raise TrainingError("There are photos but no drawings; put the drawings in drawings/ or sketches/.")
+        pairs, problems, lone = _match_sets(sets)
+        problems = {name: why for name, why in problems.items() if why != _NO_PHOTO}
+        outside = "It lies outside photos/ and drawings/; move it into one."
+        problems |= {path.name: outside for path in _contents(folder) if is_picture(path)}
+    else:
+        pairs, paths = [], list(_loose(folder, MAX_DEPTH + 1))
+        if not any(map(is_picture, paths)):
+            raise TrainingError("There are no pictures here; add your drawings as JPEG, PNG, HEIC, WebP, AVIF or TIFF.")
+        top = os.path.commonpath([path.parent.absolute() for path in paths if is_picture(path)])
+        named = {Path(os.path.relpath(path, top)).as_posix().removeprefix("../"): path for path in paths}
+        lone = {name: path for name, path in named.items() if is_picture(path)}
+        problems = {name: _no_picture(path) for name, path in named.items() if name not in lone}
+    stems = {name: name.removesuffix(path.suffix) for name, path in lone.items()}
+    taken = Counter([*stems.values(), *(pair.name for pair in pairs)])
+    drawings = [DrawingFiles(stem if taken[stem] == 1 else name, None, lone[name]) for name, stem in stems.items()]
+    return Material([*pairs, *drawings], problems)
+
+
+def _loose(root: Path, depth: int) -> Iterator[Path]:
+    """Yield what a folder and the folders in it hold. An artist that was saved among its drawings is none of them."""
+    for path in _contents(root):
+        if not (path.is_dir() and depth and os.access(path, os.R_OK)):
+            yield path
+        elif not (path / CARD).exists():
+            yield from _loose(path, depth - 1)
+
+
+def _contents(folder: Path) -> list[Path]:
+    return [path for path in listing(folder) if path.name not in (REVIEW_SHEET, PREVIEW) and not _is_corrections(path)]
+
+
+def _is_corrections(path: Path) -> bool:
+    return path.name.endswith(".points.json")
 
 
 def match_folder(folder: Path) -> Matches:
@@ -38,16 +92,24 @@ def match_folder(folder: Path) -> Matches:
     sets = list(_sets(folder, MAX_DEPTH))
     if not any(photos and sketches for _, photos, sketches in sets):
         raise TrainingError("The pairs need two folders, photos/ and sketches/, with matching file names.")
+    return Matches(*_match_sets(sets)[:2])
+
+
+def _match_sets(sets: list[_Set]) -> tuple[list[PairFiles], dict[str, str], dict[str, Path]]:
+    """Return the `Matches`, and by file name the drawings that have no photo."""
     top, found = Path(os.path.commonpath([root.absolute() for root, _, _ in sets])), Matches([], {})
+    lone: dict[str, Path] = {}
     for root, *sides in sets:
         prefix = "".join(f"{part}/" for part in root.absolute().relative_to(top).parts)
-        pairs, problems = match(*([path for own in side for path in listing(own)] for side in sides))
+        photos, sketches = ([path for own in side for path in listing(own)] for side in sides)
+        pairs, problems = match(photos, sketches)
         found.pairs.extend(replace(pair, name=prefix + pair.name) for pair in pairs)
         found.problems.update({prefix + name: why for name, why in problems.items()})
-    return found
+        lone |= {prefix + path.name: path for path in sketches if problems.get(_label(path)) == _NO_PHOTO}
+    return *found, lone
 
 
-def _sets(root: Path, depth: int) -> Iterator[tuple[Path, list[Path], list[Path]]]:
+def _sets(root: Path, depth: int) -> Iterator[_Set]:
     """Yield each folder that has folders of photos or of sketches, with them."""
     folders = [child for child in listing(root) if child.is_dir()]
     photos, sketches = ([f for f in folders if f.name.casefold() in words] for words in (_PHOTO_WORDS, _SKETCH_WORDS))
@@ -76,7 +138,7 @@ def match(photos: Iterable[Path], sketches: Iterable[Path]) -> Matches:
     problems: dict[str, str] = {}
     sides = []
     for paths in (photos, sketches):
-        files = [path for path in paths if not path.name.endswith(".points.json")]
+        files = [path for path in paths if not _is_corrections(path)]
         problems |= {_label(path): _no_picture(path) for path in files if not is_picture(path)}
         sides.append({path: _words(path) for path in files if is_picture(path)})
     pairs = []
@@ -93,8 +155,8 @@ def match(photos: Iterable[Path], sketches: Iterable[Path]) -> Matches:
                 rivals = ", ".join(map(_label, left + right))
                 problems |= {_label(path): f"It is ambiguous: {rivals} share a name." for path in left + right}
             sides = [{path: words for path, words in side.items() if path not in left + right} for side in sides]
-    for side, missing in zip(sides, ("drawing", "photo"), strict=True):
-        problems |= {_label(path): f"No {missing} has its name." for path in side}
+    for side, why in zip(sides, ("No drawing has its name.", _NO_PHOTO), strict=True):
+        problems |= {_label(path): why for path in side}
     return Matches(sorted(pairs, key=lambda pair: pair.name), problems)
 
 
@@ -149,5 +211,5 @@ def unzip(archive: Path, folder: Path) -> Path:
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):  # No fault of the zip's
             raise
-        raise TrainingError("This file cannot be unpacked; pack the pairs as a zip, without a password.") from error
+        raise TrainingError("This file cannot be unpacked; pack the pictures as a zip, without a password.") from error
     return folder

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice, product, starmap
 from pathlib import Path
 
 import cv2
@@ -11,31 +12,23 @@ import numpy as np
 from PIL import Image
 
 from sketchcbr.errors import FaceError, PhotoError, TrainingError
-from sketchcbr.geometry import (
-    blur,
-    chain,
-    invert,
-    pixel_grid,
-    ramp,
-    remap,
-    resample,
-    similarity,
-    transform,
-    warp_map,
-    zoom,
-)
+from sketchcbr.geometry import blur, chain, pixel_grid, remap, resample, similarity, transform, warp_map, zoom
+from sketchcbr.learn.drawings import Drawing, as_photo
+from sketchcbr.learn.placing import Scan, find_face
 from sketchcbr.see import landmarks
 from sketchcbr.see.photo import Source, load_photo
 from sketchcbr.see.sitter import Sitter, locate
 from sketchcbr.see.view import UNIT, View
 
+STAND_IN_SOFTNESS = 0.02  # Pupil distances by which a drawing is blurred to stand in for its photo
+
 
 @dataclass(frozen=True)
-class PairFiles:
-    """Where a pair is kept."""
+class DrawingFiles:
+    """Where a drawing is kept, and its photo if it has one."""
 
     name: str
-    photo: Path
+    photo: Path | None
     sketch: Path
 
     @property
@@ -44,18 +37,29 @@ class PairFiles:
         return self.sketch.with_name(self.sketch.name + ".points.json")
 
 
+@dataclass(frozen=True)
+class PairFiles(DrawingFiles):
+    """A drawing that has its photo."""
+
+    photo: Path
+
+
 @dataclass(frozen=True, eq=False)
 class Pair:
-    """The six components of a case (Eq. 1), on the photo's canvas. Ink is 0 on paper and 1 on black."""
+    """The six components of a case (Eq. 1), on the photo's canvas. Ink is 0 on paper and 1 on black.
+
+    A drawing alone is a pair that is not `paired`: softened, it stands in for its own photo.
+    """
 
     name: str
-    fingerprint: str
+    fingerprint: str  # Of the photo, or else of the drawing
     view: View  # I and Q(I)
     drawing: np.ndarray  # S, (H, W) uint8 ink
     drawn: np.ndarray  # Q(S), (67, 2)
     field: np.ndarray  # V, (H, W, 2) float16: from each pixel of S' to its place in S
-    scan: np.ndarray  # (h, w) uint8 ink, as scanned but at most 1.5 times as fine as the canvas
-    to_scan: np.ndarray  # (2, 3), from the canvas
+    covered: np.ndarray  # (H, W) uint8, 255 where the page of S lies
+    original: Drawing
+    paired: bool
 
     @property
     def places(self) -> np.ndarray:
@@ -67,62 +71,58 @@ class Pair:
         """S', the drawing without its exaggeration, as float32 ink."""
         return remap(self.drawing * np.float32(1 / 255), self.places)
 
-    def neutral_at(self, matrix: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-        """Return S' under a (2, 3) matrix, from the scan's nearest pixels so that its grain is kept."""
-        places = transform(self.to_scan, resample(self.places, matrix, shape))
-        return cv2.remap(self.scan, np.asarray(places, np.float32), None, cv2.INTER_NEAREST) * np.float32(1 / 255)
-
     @property
     def layers(self) -> np.ndarray:
         """(H, W, 3) uint8: the neutral sketch, the person mask and `valid`."""
         return cv2.convertScaleAbs(cv2.merge([self.neutral, self.view.mask, self.valid]), alpha=255)
 
     @property
-    def density(self) -> float:
-        """Pixels of the scan to one of the canvas."""
-        return float(np.hypot(*self.to_scan[:, 0]))
-
-    @property
     def valid(self) -> np.ndarray:
         """(H, W) float32, 1 where both the photo and the neutral sketch exist."""
-        covered = resample(np.ones(self.scan.shape, np.float32), invert(self.to_scan), self.view.shape, 0)
-        return remap(covered, self.places, 0) * self.view.inside
+        return remap(self.covered * np.float32(1 / 255), self.places, 0) * self.view.inside
 
 
-def read_pair(files: PairFiles) -> Pair:
+def read_pair(files: DrawingFiles) -> Pair:
     """Return the aligned pair, or raise `SketchError` with what is wrong with it."""
-    sitter, scan, drawn = find_points(files)
-    if drawn is None:
-        raise FaceError("No face was found in the drawing; place its points in the Artists tab, or drop it.")
-    view = sitter.whole
-    to_canvas = chain(_registration(sitter, scan, drawn)[0], view.from_photo)
-    ink, drawn = cv2.convertScaleAbs(ink_of(scan), alpha=255), transform(to_canvas, drawn)
-    drawing = resample(ink, to_canvas, view.shape)
-    field = (warp_map(drawn, view.points, view.shape) - pixel_grid(view.shape)).astype(np.float16)
-    shrink = min(1.0, 1.5 * float(np.hypot(*to_canvas[:, 0])))
-    ink = cv2.resize(ink, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-    to_scan = chain(invert(to_canvas), zoom((-0.5, -0.5), shrink))
-    return Pair(files.name, fingerprint(files.photo), view, drawing, drawn, field, ink, to_scan)
+    return align(files, sitters_of(files.photo, 1)[0] if files.photo else None, read_scan(files))
 
 
-def find_points(files: PairFiles) -> tuple[Sitter, np.ndarray, np.ndarray | None]:
-    """Return the sitter, the upright scan and the (67, 2) points on it, with the user's corrections."""
-    sitter = next(locate(load_photo(files.photo)), None)
-    if sitter is None:
+def sitters_of(photo: Path, limit: int) -> list[Sitter]:
+    """Return the largest faces in a pair's photo."""
+    if not (sitters := list(islice(locate(load_photo(photo)), limit))):
         raise FaceError("No face was found in the photo; replace it or drop the pair.")
-    return sitter, *scan_points(files)
+    return sitters
 
 
-def scan_points(files: PairFiles) -> tuple[np.ndarray, np.ndarray | None]:
-    scan = load_photo(files.sketch)
-    cleaned = cv2.cvtColor(np.asarray(255 - 255 * ink_of(scan), np.uint8), cv2.COLOR_GRAY2RGB)
-    found = next(locate(cleaned), None)
-    scan, drawn = (cleaned, None) if found is None else (found.photo, found.mesh[landmarks.POINTS, :2])
-    corrected = read_corrections(files).get("points")
-    return scan, drawn if corrected is None else corrected * scan.shape[1::-1]
+def read_scan(files: DrawingFiles) -> Scan:
+    """Return the drawing's page and face, with the user's corrections."""
+    return find_face(load_photo(files.sketch), read_corrections(files).get("points"))
 
 
-def read_corrections(files: PairFiles) -> dict:
+def align(files: DrawingFiles, sitter: Sitter | None, scan: Scan) -> Pair:
+    """Bring a drawing onto its sitter's canvas."""
+    if scan.mesh is None:
+        raise FaceError("No face was found in the drawing; place its points in the Artists tab, or drop it.")
+    original, mark = Drawing.of(files.name, scan.rgb, scan.ink, scan.mesh), fingerprint(files.photo or files.sketch)
+    if sitter is None:
+        return alone(original, mark)
+    view, drawn = sitter.whole, scan.mesh[landmarks.POINTS, :2]
+    to_canvas = chain(_registration(sitter, scan.ink, drawn)[0], view.from_photo)
+    ink, drawn = cv2.convertScaleAbs(scan.ink, alpha=255), transform(to_canvas, drawn)
+    field = (warp_map(drawn, view.points, view.shape) - pixel_grid(view.shape)).astype(np.float16)
+    covered = resample(np.full_like(ink, 255), to_canvas, view.shape, 0)
+    return Pair(files.name, mark, view, resample(ink, to_canvas, view.shape), drawn, field, covered, original, True)
+
+
+def alone(original: Drawing, mark: str) -> Pair:
+    """Return the pair in which a drawing stands in for its own photo, so that nothing in it is shifted."""
+    stand_in = as_photo(original.ink * np.float32(1 / 255), STAND_IN_SOFTNESS * landmarks.face_unit(original.mesh))
+    view = Sitter(stand_in, original.mesh).whole
+    drawing, field = resample(original.ink, view.from_photo, view.shape), np.zeros((*view.shape, 2), np.float16)
+    return Pair(original.name, mark, view, drawing, view.points, field, np.full_like(drawing, 255), original, False)
+
+
+def read_corrections(files: DrawingFiles) -> dict:
     """Return what the user said of a pair: `drop`, and `points` as (67, 2) fractions of the scan."""
     if not files.corrections.exists():
         return {}
@@ -133,20 +133,6 @@ def read_corrections(files: PairFiles) -> dict:
     except (ValueError, TypeError) as error:
         raise TrainingError(f"{files.corrections.name} is damaged; delete it to start again.") from error
     return said
-
-
-def ink_of(scan: np.ndarray) -> np.ndarray:
-    """Return a scan's (H, W) float32 ink, with the paper's tint and uneven light divided out."""
-    grey = cv2.cvtColor(scan, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    small = cv2.resize(grey, (64, 64), interpolation=cv2.INTER_AREA).ravel()
-    x, y = pixel_grid((64, 64)).reshape(-1, 2).T / 32 - 1
-    basis = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y])
-    paper = np.full_like(small, np.percentile(small, 70))
-    for slack in (0.8, 0.9, 0.94, 0.96, 0.97):  # A smooth surface, fitted to ever fewer dark pixels.
-        blank = small >= slack * paper
-        paper = basis @ np.linalg.lstsq(basis[blank], small[blank])[0]
-    paper = cv2.resize(paper.reshape(64, 64).clip(32, 255).astype(np.float32), grey.shape[::-1])
-    return ramp(grey / paper, 0.99, 0)
 
 
 def _registration(sitter: Sitter, scan: np.ndarray, drawn: np.ndarray) -> tuple[np.ndarray, bool]:
@@ -164,11 +150,11 @@ def _registration(sitter: Sitter, scan: np.ndarray, drawn: np.ndarray) -> tuple[
 
 def drawing_in_frame(files: PairFiles, sitter: Sitter) -> Image.Image:
     """Return the grey drawing: untouched if it has its photo's frame, else cleaned and moved into that frame."""
-    scan, drawn = scan_points(files)
-    matrix, shared = (np.eye(2, 3), True) if drawn is None else _registration(sitter, scan, drawn)
+    _, ink, mesh, _ = read_scan(files)
+    matrix, shared = (np.eye(2, 3), True) if mesh is None else _registration(sitter, ink, mesh[landmarks.POINTS, :2])
     if shared:
         return Image.fromarray(load_photo(files.sketch)).convert("L")
-    return Image.fromarray(cv2.convertScaleAbs(255 - 255 * resample(ink_of(scan), matrix, sitter.photo.shape, 0)))
+    return Image.fromarray(cv2.convertScaleAbs(255 - 255 * resample(ink, matrix, sitter.photo.shape, 0)))
 
 
 def tighten(pair: Pair, imagined: np.ndarray) -> Pair:
@@ -204,11 +190,15 @@ def same_photo(first: str, second: str) -> bool:
     return (int(first, 16) ^ int(second, 16)).bit_count() <= 20
 
 
-def trained_on(fingerprints: Sequence[str], files: Sequence[PairFiles]) -> list[str]:
-    """Return the names of the pairs whose photos are among an artist's `fingerprints`."""
-    names = []
-    for pair in files:
+def fingerprints_of(files: DrawingFiles) -> list[str]:
+    """Return the fingerprints of a drawing and its photo. An artist knows one or the other."""
+    found = []
+    for path in filter(None, (files.photo, files.sketch)):
         with suppress(PhotoError):  # What cannot be read was not trained on, and is reported where it is used.
-            own = fingerprint(pair.photo)
-            names += [pair.name] * any(same_photo(own, other) for other in fingerprints)
-    return names
+            found.append(fingerprint(path))
+    return found
+
+
+def trained_on(fingerprints: Sequence[str], files: Sequence[PairFiles]) -> list[str]:
+    """Return the names of the pairs whose photos or drawings are among an artist's `fingerprints`."""
+    return [pair.name for pair in files if any(starmap(same_photo, product(fingerprints_of(pair), fingerprints)))]

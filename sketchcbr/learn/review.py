@@ -9,7 +9,7 @@ from PIL import Image
 from sketchcbr.errors import reason
 from sketchcbr.files import writing
 from sketchcbr.geometry import similarity, transform
-from sketchcbr.learn.pairs import PairFiles, find_points, read_corrections
+from sketchcbr.learn.pairs import PairFiles, read_corrections, read_scan, sitters_of
 from sketchcbr.render.sheet import mark_points
 from sketchcbr.see import landmarks
 
@@ -34,7 +34,8 @@ def review(files: PairFiles) -> Review:
     dropped = False
     try:
         dropped = bool(read_corrections(files).get("drop"))
-        sitter, scan, drawn = find_points(files)
+        sitter, (scan, _, mesh, _) = sitters_of(files.photo, 1)[0], read_scan(files)
+        drawn = None if mesh is None else mesh[landmarks.POINTS, :2]
     except Exception as error:
         blank = Image.new("RGB", (SIDE, SIDE), "white")
         return Review(files, reason(error), dropped, blank, blank, np.zeros((0, 2)))

@@ -1,16 +1,15 @@
-"""Where an artist's pairs are, so that it can be trained again with more. It is never published."""
+"""Where an artist's drawings are, so that it can be trained again with more. It is never published."""
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from sketchcbr.artist.model import Card
-from sketchcbr.errors import PhotoError, TakenError, TrainingError
+from sketchcbr.errors import TakenError, TrainingError
 from sketchcbr.files import writing
-from sketchcbr.learn.pairs import PairFiles, fingerprint, same_photo
+from sketchcbr.learn.pairs import DrawingFiles, fingerprints_of, same_photo
 
 SOURCES = "sources.json"
 
@@ -35,15 +34,12 @@ def read_sources(folder: Path) -> Sources:
         ) from error
 
 
-def check_none_lost(card: Card, files: Sequence[PairFiles], places: Sequence[Path]) -> None:
-    """Refuse to train an artist again without a photo that it learned from. A pair dropped in review is no loss."""
-    present = []
-    for pair in files:
-        with suppress(PhotoError):
-            present.append(fingerprint(pair.photo))
+def check_none_lost(card: Card, files: Sequence[DrawingFiles], places: Sequence[Path]) -> None:
+    """Refuse to train an artist again without a picture that it learned from. One dropped in review is no loss."""
+    present = [mark for own in files for mark in fingerprints_of(own)]
     lost = sum(not any(same_photo(known, other) for other in present) for known in card.fingerprints)
     if lost:
         raise TakenError(
-            f"{lost} of the {len(card.fingerprints)} pairs that {card.name} learned from are no longer in "
+            f"{lost} of the {len(card.fingerprints)} pairs or drawings that {card.name} learned from are no longer in "
             f"{', '.join(map(str, places))}, and would be forgotten; put them back."
         )

@@ -1,7 +1,7 @@
 """Fit a whole artist, stage by stage."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -11,33 +11,39 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from sketchcbr import methods
+from sketchcbr.artist.catalogue import shipped_artist
 from sketchcbr.artist.model import Artist, Card
 from sketchcbr.cores import serial_blas
 from sketchcbr.draw.lines import broad_prior
-from sketchcbr.draw.plan import plan
 from sketchcbr.draw.strokes import Hand
 from sketchcbr.errors import TrainingError, reason
 from sketchcbr.imagine.guide import Guide, Imagined
-from sketchcbr.learn import hand, head, library
-from sketchcbr.learn.pairs import Pair, PairFiles, read_corrections, read_pair, same_photo
+from sketchcbr.learn import head, library
+from sketchcbr.learn.pairs import DrawingFiles, Pair, alone, read_corrections, read_pair, same_photo
 from sketchcbr.learn.prior import fit_prior
 from sketchcbr.learn.retrieval import teach_region
 from sketchcbr.recall.cases import MAX_CASES
 from sketchcbr.recall.retrieve import face_of
 
-MIN_PAIRS = 8
+MIN_PAIRS = 8  # With fewer, only their drawings are learned from.
+LENDER = "fine"  # The shipped artist that lends what only pairs can teach
 # Later pairs add little to these parts, so their cost stays bounded.
-FOR_FIRST_HEAD, FOR_RETRIEVAL, FOR_LINES, FOR_HAND = 16, 100, 120, 32
+FOR_FIRST_HEAD, FOR_RETRIEVAL, FOR_LINES, FOR_EVIDENCE = 16, 100, 120, 32
 HEAD_SAMPLES = 400_000
 
 # It is told the stage, and how many of how many parts are done. Raising an exception in it cancels.
 Progress = Callable[[str, int, int], None]
+Preview = Callable[[Artist], None]  # It is offered the artist as it stands, now and then.
 
 warnings.filterwarnings("ignore", r"\d+ tasks", module="joblib")  # Its remark on work that was cancelled
 
 
 def quiet(stage: str, done: int, total: int) -> None:
     """A `Progress` that shows nothing."""
+
+
+def unseen(_: object) -> None:
+    """A `Preview` that shows nothing."""
 
 
 def each(stage: str, work: Callable[..., Any], items: Sequence[Any], progress: Progress) -> list[Any]:
@@ -48,25 +54,21 @@ def each(stage: str, work: Callable[..., Any], items: Sequence[Any], progress: P
     with serial_blas():
         results = Parallel(-1, prefer="threads", return_as="generator")(map(delayed(work), items))
         with closing(results):
-            return _watch(stage, results, len(items), progress)
+            done: list[Any] = []
+            progress(stage, 0, len(items))
+            for result in results:
+                done.append(result)
+                progress(stage, len(done), len(items))
+            return done
 
 
-def _watch(stage: str, results: Iterable[Any], total: int, progress: Progress) -> list[Any]:
-    done: list[Any] = []
-    progress(stage, 0, total)
-    for result in results:
-        done.append(result)
-        progress(stage, len(done), total)
-    return done
-
-
-def read_pairs(files: Sequence[PairFiles], progress: Progress = quiet) -> tuple[list[Pair], dict[str, str]]:
+def read_pairs(files: Sequence[DrawingFiles], progress: Progress = quiet) -> tuple[list[Pair], dict[str, str]]:
     """Return the usable pairs, and by name why each other one was left out."""
     if len(files) > MAX_CASES:
-        raise TrainingError(f"There are {len(files)} pairs; use at most {MAX_CASES}.")
+        raise TrainingError(f"There are {len(files)} drawings; use at most {MAX_CASES}.")
     pairs: list[Pair] = []
     left_out = {}
-    for file, pair in zip(files, each("Reading pairs", _read, files, progress), strict=True):
+    for file, pair in zip(files, each("Reading the drawings", _read, files, progress), strict=True):
         if isinstance(pair, str):
             left_out[file.name] = pair
         elif twin := next((other for other in pairs if same_photo(other.fingerprint, pair.fingerprint)), None):
@@ -76,7 +78,7 @@ def read_pairs(files: Sequence[PairFiles], progress: Progress = quiet) -> tuple[
     return pairs, left_out
 
 
-def _read(files: PairFiles) -> Pair | str:
+def _read(files: DrawingFiles) -> Pair | str:
     try:
         return "It was dropped in the review." if read_corrections(files).get("drop") else read_pair(files)
     except Exception as error:
@@ -85,10 +87,13 @@ def _read(files: PairFiles) -> Pair | str:
 
 def check_enough(count: int, merge: int) -> None:
     if merge and merge < library.MIN_GROUP:
-        raise TrainingError(f"Merge at least {library.MIN_GROUP} pairs into each case, so that no sitter shows.")
-    if count < max(MIN_PAIRS, merge):
+        raise TrainingError(f"Merge at least {library.MIN_GROUP} drawings into each case, so that no sitter shows.")
+    if not count:
+        raise TrainingError("There is no usable drawing; add at least one that shows a face.")
+    if count < merge:
         raise TrainingError(
-            f"There are {count} usable pairs, but training needs at least {max(MIN_PAIRS, merge)}; add more."
+            f"Merging needs {merge} usable drawings, not {count}; add more, or learn a full artist, "
+            "which holds the faces in its drawings."
         )
 
 
@@ -102,9 +107,31 @@ def fit_guide(pairs: Sequence[Pair], progress: Progress = quiet) -> tuple[Guide,
     return head.fit_head(samples, epochs=8), tightened
 
 
-def train(pairs: Sequence[Pair], card: Card, merge: int = 0, progress: Progress = quiet) -> Artist:
-    """Return the artist of these pairs: full or, with `merge`, of means over at least that many."""
+def train(
+    pairs: Sequence[Pair], card: Card, merge: int = 0, progress: Progress = quiet, preview: Preview = unseen
+) -> Artist:
+    """Return the artist of these pairs and lone drawings: full or, with `merge`, of means over at least that many."""
     check_enough(len(pairs), merge)
+    card = replace(card, fingerprints=tuple(sorted(pair.fingerprint for pair in pairs)))
+    paired = [pair for pair in pairs if pair.paired]
+    if len(paired) >= max(MIN_PAIRS, merge):
+        artist = _from_pairs(paired, card, merge, progress)
+    else:
+        artist = _from_drawings(pairs, card, merge)
+    preview(artist)
+    return artist
+
+
+def _from_drawings(pairs: Sequence[Pair], card: Card, merge: int) -> Artist:
+    """Return the lender with the cases of these drawings, which shift nothing."""
+    lender = shipped_artist(LENDER)
+    face, lone = lender.cases.face, [alone(own.original, own.fingerprint) if own.paired else own for own in pairs]
+    examples = library.examples_of(lone, face)
+    cases = library.build_cases(examples, face, [library.group(examples, region, merge) for region in face.regions])
+    return replace(lender, card=card, cases=cases, trust=0.0, paired=False)
+
+
+def _from_pairs(pairs: Sequence[Pair], card: Card, merge: int, progress: Progress) -> Artist:
     guide, pairs = fit_guide([pairs[n] for n in np.random.default_rng(0).permutation(len(pairs))], progress)
     face = library.mean_face([pair.view.points for pair in pairs], merge > 0)
     examples = library.examples_of(pairs, face)
@@ -117,7 +144,6 @@ def train(pairs: Sequence[Pair], card: Card, merge: int = 0, progress: Progress 
     jobs = [(region, own, merge > 0) for region, own in zip(face.regions, groups, strict=True)]
     taught = each("Learning to recall", lambda job: teach_region(examples, imagined, *job), jobs, progress)
     published, guided, mix = zip(*taught, strict=True)
-    card = replace(card, fingerprints=tuple(sorted(pair.fingerprint for pair in pairs)))
     cases, trust = library.build_cases(examples, face, groups), library.fit_trust(examples, face, groups, merge > 0)
     artist = Artist(card, guide, cases, published, guided, np.array(mix), trust, broad_prior(), Hand())
 
@@ -125,10 +151,6 @@ def train(pairs: Sequence[Pair], card: Card, merge: int = 0, progress: Progress 
         imagined = guide.imagine(view := replace(pair.view))
         return methods.expect(view, artist, imagined)[1] if merge else imagined
 
-    few = pairs[: min(FOR_HAND, max(10, len(pairs) // 6))]
+    few = pairs[: min(FOR_EVIDENCE, max(10, len(pairs) // 6))]
     expected = each("Learning the lines", expect, few, progress)
-    lines = fit_prior(pairs[:FOR_LINES], [sketch.ink for sketch in expected])
-    plans = [plan(pair.view, sketch, lines) for pair, sketch in zip(few, expected, strict=True)]
-    with serial_blas():
-        hands = _watch("Learning the pencil", hand.fit_hand(few, plans), hand.ROUNDS, progress)
-    return replace(artist, lines=lines, hand=hands[-1])
+    return replace(artist, lines=fit_prior(pairs[:FOR_LINES], [sketch.ink for sketch in expected]))

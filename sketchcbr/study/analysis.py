@@ -7,8 +7,9 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from sketchcbr.study import statistics
-from sketchcbr.study.studies import ARENA, counted
+from sketchcbr.study.studies import ARENA
 from sketchcbr.study.voting import code
+from sketchcbr.wording import counted
 
 QUICK = 1.0  # Seconds. A voter whose median answer comes sooner has not looked; the page itself takes 0.3.
 ONE_SIDED = 6  # So many choices fall on one side by chance for 3% of those who guess.

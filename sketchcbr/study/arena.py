@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from sketchcbr.artist.model import Artist
-from sketchcbr.pipeline import sketch
+from sketchcbr.pipeline import can_draw, sketch
 from sketchcbr.see.examples import EXAMPLES, example
 from sketchcbr.see.photo import Source
 from sketchcbr.see.sitter import find_sitters
@@ -23,7 +23,9 @@ def deal_arena(store: Store, artists: Mapping[str, Artist], voter: str, photo: S
     """Return a ballot, with its pictures inline, on the visitor's photo or else an example."""
     chance = secrets.SystemRandom()
     contenders = [(name, "portrait") for name in artists]
-    contenders += [(chance.choice(list(artists)), method) for method in ("lines", "filter")]
+    for method in ("lines", "filter"):
+        if able := [name for name, artist in artists.items() if can_draw(artist, method)]:
+            contenders.append((chance.choice(able), method))
     question = chance.choice(EXAMPLES) if photo is None else "own photo"
     sitter = find_sitters(example(question) if photo is None else photo, limit=1)[0]
     sides = chance.sample(contenders, 2)

@@ -11,7 +11,8 @@ from sketchcbr.see.sitter import find_sitters
 from sketchcbr.study.contenders import Contender, only_some_have_hair
 from sketchcbr.study.lineup import Lineup
 from sketchcbr.study.store import Store
-from sketchcbr.study.studies import MIDDLE, Pictures, Study, add_study, check_new, counted, middle_name, stored_pictures
+from sketchcbr.study.studies import MIDDLE, Pictures, Study, add_study, check_new, middle_name, stored_pictures
+from sketchcbr.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,7 +11,7 @@ from sketchcbr.artist.folder import CARD
 from sketchcbr.artist.model import Artist
 from sketchcbr.errors import ArtistError, StudyError
 from sketchcbr.learn.matching import listing
-from sketchcbr.pipeline import METHODS, sketch
+from sketchcbr.pipeline import METHODS, check_method, sketch
 from sketchcbr.result import Result
 from sketchcbr.see.formats import is_picture
 
@@ -81,6 +81,9 @@ def read_contenders(
             raise ArtistError(f"{spec} is no method and no folder of results. {error}") from error
 
     found = list(map(read, specs))
+    for own in found:
+        if isinstance(own.source, Artist):
+            check_method(own.source, own.method)
     names = Counter(own.name for own in found)
     found = [own._replace(name=spec) if names[own.name] > 1 else own for own, spec in zip(found, specs, strict=True)]
     if len({own.name.casefold() for own in found}) < len(found):

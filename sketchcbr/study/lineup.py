@@ -77,7 +77,7 @@ class Lineup:
         size = int(np.clip(max(frame), SIZES[0], SIZES[-1]))
         for name, maker in self._makers.items():
             if not isinstance(maker, Path):
-                shown[name] = maker(sitter, size=size, frame="photo").image, WHOLE
+                shown[name] = maker(sitter, size=size, frame="photo").image.convert("L"), WHOLE
         sources = [(Image.fromarray(sitter.photo), WHOLE), (drawing, WHOLE), *map(shown.__getitem__, self._makers)]
         pictures, face = [_cut(image, span, box, frame) for image, span in sources], None
         if self._face_only:

@@ -2,8 +2,8 @@
 
 from sketchcbr.errors import StudyError
 from sketchcbr.study.analysis import Report
-from sketchcbr.study.studies import counted
 from sketchcbr.study.typeset import Table, latex, number, p_value, plain, span
+from sketchcbr.wording import counted
 
 NO_VOTES = "There are no votes yet."
 _AS_PUBLISHED = (

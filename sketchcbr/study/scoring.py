@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from sketchcbr.study import statistics
-from sketchcbr.study.studies import counted
 from sketchcbr.study.typeset import Best, Table, p_value, span
+from sketchcbr.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

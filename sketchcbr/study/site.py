@@ -10,7 +10,7 @@ from sketchcbr.settings import on_space, settings
 from sketchcbr.study.changes import unsaved_votes
 from sketchcbr.study.mirror import Mirror
 from sketchcbr.study.store import USE_A_DATASET, Store
-from sketchcbr.study.studies import counted
+from sketchcbr.wording import counted
 
 
 class TooFastError(StudyError):

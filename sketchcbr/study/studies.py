@@ -11,6 +11,7 @@ from PIL import Image
 
 from sketchcbr.errors import StudyError
 from sketchcbr.study.store import Store, ballots, images, reopenings, studies
+from sketchcbr.wording import counted
 
 ARENA = "arena"
 MIDDLE = ""  # In place of a method's name: the picture that the two sketches are compared with
@@ -93,10 +94,6 @@ def standing_of(store: Store, name: str) -> str:
         state = "closed" if name != ARENA and find_study(db, name).closed else "open"
         count = db.scalar(votes) or 0
     return f"{name} is {state}, with {counted(count, 'vote')}."
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def stored_pictures(store: Store, name: str, count: int) -> Pictures:

@@ -12,8 +12,9 @@ import sqlalchemy as sql
 from sketchcbr.errors import StudyError
 from sketchcbr.study.sheets import write_csv
 from sketchcbr.study.store import Store, ballots
-from sketchcbr.study.studies import ARENA, counted, find_study
+from sketchcbr.study.studies import ARENA, find_study
 from sketchcbr.study.voting import CHOICES
+from sketchcbr.wording import counted
 
 NEEDED = ["question", "voter", "left", "right", "choice"]
 COLUMNS = ["study", *NEEDED, "time", "seconds", "position", "questions", "participant"]

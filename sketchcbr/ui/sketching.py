@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from sketchcbr import Result
 from sketchcbr.memory import WORK
-from sketchcbr.pipeline import SIZES
+from sketchcbr.pipeline import SIZES, can_draw
 from sketchcbr.see.examples import EXAMPLES, example
 from sketchcbr.ui import needs
 from sketchcbr.ui.easel import Easel
@@ -97,7 +97,8 @@ def _stage(easel: Easel, options: dict[str, Any], controls: Controls, gallery: G
     easel.show(options)
     if controls.view == "styles":
         easel.picture(options, _portrait)  # While it is at hand
-        styles = {name: easel.picture(options | {"artist": own}, _portrait) for name, own in gallery.artists.items()}
+        able = {name: own for name, own in gallery.artists.items() if can_draw(own, options["method"])}
+        styles = {name: easel.picture(options | {"artist": own}, _portrait) for name, own in able.items()}
         return fragments.styles(styles, controls.artist)
     if controls.view == "slider":
         return fragments.slider(easel.picture(options, _framed_photo), easel.picture(options, _portrait))

@@ -74,7 +74,7 @@ def test_corrections_outlast_a_second_check_a_cut_and_a_reload(visit, proxy, app
     expect(page.locator("#pairs [data-dropped]")).to_have_text(["s03: Dropped", "s05: Dropped"])
     expect(page.get_by_label("Artist's name")).to_have_value("half typed")
     press(page, "Learn this artist")
-    expect(page.locator("#learn-problem")).to_contain_text("7 usable pairs")
+    expect(page.locator("#learn-problem")).to_contain_text("usable drawings, not 7")
     press(page, "Undo its corrections")
     changes(page, "#pairs", lambda: press(page, "Check the pairs"))
     assert corrections(page) == made | {"s05.png.points.json": b"{}"}

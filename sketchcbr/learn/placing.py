@@ -1,0 +1,91 @@
+"""Place the face mesh on a drawing: unaided, from three clicks, or through corrected points."""
+
+from functools import cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sketchcbr.geometry import deform, invert, resample, similarity, transform
+from sketchcbr.learn.drawings import as_photo, ink_of
+from sketchcbr.see import detect
+from sketchcbr.see.examples import EXAMPLES, example
+from sketchcbr.see.landmarks import IRISES, POINTS, face_unit
+from sketchcbr.see.sitter import locate
+
+CROP, CROP_UNIT = 320, 72  # Pixels across what the mesh is shown, and between the pupils in it
+LOOKS = ((0.4, 1), (1.2, 1), (1.2, 2), (1.6, 0.6), (2.0, 1.3))  # The softness and gamma of each way of showing it
+SEARCHES = (1 / 300, 1 / 2000, 1 / 150)  # Softness, as a share of the page, until a face is found
+NEAR = 0.15  # Pupil distances by which a mesh may miss a click
+
+
+class Scan(NamedTuple):
+    """A whole page, upright."""
+
+    rgb: np.ndarray  # (H, W, 3) uint8
+    ink: np.ndarray  # (H, W) float32
+    mesh: np.ndarray | None  # (478, 3) of the largest face, if one was found or placed
+    doubt: float = 0  # How far the `LOOKS` disagree about it, in pupil distances
+
+
+def find_face(rgb: np.ndarray, corrected: np.ndarray | None = None) -> Scan:
+    """Return the page with its mesh, which goes through any `corrected` (67, 2) fractions of the upright page."""
+    ink, mesh = ink_of(rgb), None
+    for softness in SEARCHES:
+        shown = as_photo(ink, softness * max(ink.shape))
+        if found := next(locate(shown), None):
+            turns = next(n for n in range(4) if np.array_equal(np.rot90(shown, n), found.photo))
+            rgb, ink, mesh = np.rot90(rgb, turns).copy(), np.rot90(ink, turns).copy(), found.mesh
+            break
+    if corrected is not None:
+        return Scan(rgb, ink, _through(ink, corrected * ink.shape[::-1]))
+    if mesh is None:
+        return Scan(rgb, ink, None)
+    meshes = [mesh, *_meshes_near(ink, mesh)]
+    mesh = np.median(meshes, axis=0)  # One look may slip onto a brow or a moustache, but seldom most of them.
+    misses = [np.linalg.norm((own - mesh)[POINTS, :2], axis=1).mean() / face_unit(mesh) for own in meshes]
+    return Scan(rgb, ink, mesh, float(np.median(misses + [1.0] * (len(LOOKS) + 1 - len(meshes)))))
+
+
+def anchors(mesh: np.ndarray) -> np.ndarray:
+    """Return the (3, 2) places of the left pupil, the right pupil and the middle of the mouth."""
+    return np.array([mesh[IRISES[0][0], :2], mesh[IRISES[1][0], :2], mesh[[13, 14], :2].mean(0)])
+
+
+def from_clicks(ink: np.ndarray, clicks: np.ndarray) -> np.ndarray:
+    """Return the 67 points of the face with these `anchors`: the mesh's if it agrees, and else an average face's."""
+    start = _moved(_mean_mesh(), similarity(anchors(_mean_mesh()), clicks))
+    reach = NEAR * face_unit(start)
+    agreeing = [own for own in _meshes_near(ink, start) if np.linalg.norm(anchors(own) - clicks, axis=1).max() < reach]
+    mesh = np.median(agreeing, axis=0) if agreeing else start
+    return transform(cv2.getAffineTransform(np.float32(anchors(mesh)), np.float32(clicks)), mesh[POINTS, :2])
+
+
+def _through(ink: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Return the mesh that is nearest to these 67 points, bent through them."""
+    start = _moved(_mean_mesh(), similarity(_mean_mesh()[POINTS, :2], points))
+    mesh = min([start, *_meshes_near(ink, start)], key=lambda own: np.linalg.norm(own[POINTS, :2] - points))
+    bent = deform(mesh[:, :2], mesh[POINTS, :2], points)
+    bent[POINTS] = points
+    return np.column_stack([bent, mesh[:, 2]])
+
+
+def _meshes_near(ink: np.ndarray, rough: np.ndarray) -> list[np.ndarray]:
+    """Return the mesh for each of the `LOOKS` in which one is found there."""
+    to_crop = similarity(rough[POINTS, :2], _mean_mesh()[POINTS, :2])
+    crop = resample(ink, to_crop, (CROP, CROP), 0)
+    found = (detect.face_mesh(as_photo(crop, *look)) for look in LOOKS)
+    central = (own for own in found if own is not None and np.abs(own[POINTS, :2].mean(0) - CROP / 2).max() < CROP_UNIT)
+    return [_moved(own, invert(to_crop)) for own in central]
+
+
+@cache
+def _mean_mesh() -> np.ndarray:
+    """Return the example photos' mean mesh, upright in the middle of the crop."""
+    upright = CROP / 2 + CROP_UNIT * np.array([(-0.5, -0.45), (0.5, -0.45), (0, 0.65)])
+    meshes = (next(locate(example(name))).mesh for name in EXAMPLES)
+    return np.mean([_moved(mesh, similarity(anchors(mesh), upright)) for mesh in meshes], axis=0)
+
+
+def _moved(mesh: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return np.column_stack([transform(matrix, mesh[:, :2]), mesh[:, 2] * np.hypot(*matrix[:, 0])])
