@@ -14,7 +14,7 @@ from sketchcbr import methods
 from sketchcbr.artist.catalogue import DEFAULT_ARTIST, load_artist, shipped_artist
 from sketchcbr.artist.model import Artist
 from sketchcbr.cores import serial_blas
-from sketchcbr.draw.exaggerate import displace, exaggerate
+from sketchcbr.draw.exaggerate import exaggerated
 from sketchcbr.errors import ArtistError, SketchError
 from sketchcbr.geometry import chain, invert, resample, shrunk, transform, zoom
 from sketchcbr.methods import State
@@ -115,7 +115,8 @@ def run(
     def figure(view: View, state: State, amount: float = 0) -> Figure:
         strokes, tone = state.strokes, state.tone()
         if amount:
-            strokes, tone = displace(strokes, tone, view, exaggerate(view.points, artist.cases, artist.trust, amount))
+            warp = exaggerated(view, artist.cases, artist.trust, amount)
+            strokes, tone = warp.strokes(strokes), warp.picture(tone)
         return Figure(strokes, tone, view.shape, chain(invert(view.from_photo), to_page))
 
     def page_of(*figures: Figure) -> Page:

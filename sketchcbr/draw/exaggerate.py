@@ -3,14 +3,12 @@
 import numpy as np
 from scipy.optimize import nnls
 
-from sketchcbr.cores import both
-from sketchcbr.draw.strokes import Strokes
-from sketchcbr.geometry import invert, pixel_grid, remap, similarity, transform, warp_map, zoom
+from sketchcbr.draw.caricature import caricature
+from sketchcbr.draw.warp import Warp
+from sketchcbr.geometry import invert, similarity, transform
 from sketchcbr.recall.cases import Cases
 from sketchcbr.see.landmarks import REGION_OF_POINT
-from sketchcbr.see.view import UNIT, View
-
-SLACK = 0.4 * UNIT  # Finer wobbles in the field are noise in the points (Jin's Fig. 13), and would bend lines.
+from sketchcbr.see.view import View
 
 
 def convex_weights(shape: np.ndarray, shapes: np.ndarray) -> np.ndarray:
@@ -40,33 +38,16 @@ def predict(shape: np.ndarray, shapes: np.ndarray, shifts: np.ndarray, merged: b
 def exaggerate(points: np.ndarray, cases: Cases, trust: float, amount: float) -> np.ndarray:
     """Return where the artist would draw a face's 67 `points`, `amount` times as far from where they are.
 
-    Eq. 7 alone overfits, so only `trust` of its departure from the mean shift is kept. Past the
-    artist's own amount, only changes of proportion grow: the head neither drifts nor swells.
+    Eq. 7 alone overfits, so only `trust` of its departure from the mean shift is kept.
     """
     to_mean = similarity(points, cases.face.points)
     shape = transform(to_mean, points)
     mean, own = predict(shape, cases.shapes, cases.shifts, cases.merged)
-    drawn = shape + mean + trust * own
-    proportions = transform(similarity(drawn, shape), drawn) - shape
-    return transform(invert(to_mean), shape + min(amount, 1) * (drawn - shape) + max(amount - 1, 0) * proportions)
+    return transform(invert(to_mean), shape + amount * (mean + trust * own))
 
 
-def displace(strokes: Strokes, tone: np.ndarray, view: View, target: np.ndarray) -> tuple[Strokes, np.ndarray]:
-    """Move strokes and tone by the smooth field through control points, from a view's 67 points to `target`.
-
-    A ring of fixed points around the head keeps the field from growing with distance.
-    """
-    ring = view.points.mean(0) + 3.2 * UNIT * np.exp(2j * np.pi * np.arange(16) / 16).view(float).reshape(-1, 2)
-    source, target = np.vstack([view.points, ring]), np.vstack([target, ring])
-
-    def moved_strokes() -> Strokes:
-        field, points = warp_map(target, source, view.shape, 8, SLACK) - pixel_grid(view.shape), strokes.points[:, :2]
-        rows = np.resize(points, (len(points) // 1024 + 1, 1024, 2))  # OpenCV limits a map's width.
-        return strokes.at(points + remap(field, rows).reshape(-1, 2)[: len(points)])
-
-    def moved_tone() -> np.ndarray:
-        finer = len(tone) // view.shape[0]
-        before, after = (transform(zoom((-0.5, -0.5), finer), own) for own in (source, target))
-        return remap(tone, warp_map(before, after, tone.shape, 8 * finer, SLACK * finer))
-
-    return both(moved_strokes, moved_tone)
+def exaggerated(view: View, cases: Cases, trust: float, amount: float) -> Warp:
+    """Return the warp of a view's canvas: none at 0, the artist's own at 1, and past that ever more a caricature."""
+    shifts = exaggerate(view.points, cases, trust, min(amount, 1)) - view.points
+    warp = Warp.through(view.points, shifts, view.shape)
+    return warp + caricature(view, shifts, amount - 1) if amount > 1 else warp

@@ -27,6 +27,7 @@ class View:
     mask: np.ndarray  # (H, W) float32, 1 on the person
     inside: np.ndarray  # (H, W) float32, 1 where there is something to draw, falling to 0 at the edges
     mesh: np.ndarray  # (478, 2) float64, canvas pixels
+    depth: np.ndarray  # (478,) float64, canvas pixels away from the camera
     from_photo: np.ndarray  # (2, 3), photo pixels to canvas pixels
     parsed: Parsed
     kept: dict[object, Any] = field(default_factory=dict, init=False)  # What later stages saw, for further styles
@@ -87,7 +88,7 @@ def look(photo: np.ndarray, mesh: np.ndarray, parsed: Parsed, whole: bool, like:
 
     With `like`, an earlier frame's view, the canvas stays where that one was.
     """
-    place, mesh = Place.of(mesh), mesh[:, :2]
+    place, mesh, depth = Place.of(mesh), mesh[:, :2], mesh[:, 2]
     unit = place.unit
     edges = np.array([(0, 0), photo.shape[1::-1]]) - 0.5
     shown = np.vstack([transform(invert(parsed.from_photo), np.argwhere(parsed.person > 0.5)[:, ::-1]), mesh])
@@ -112,7 +113,8 @@ def look(photo: np.ndarray, mesh: np.ndarray, parsed: Parsed, whole: bool, like:
         within = rim - avatar.radii(transform(invert(from_photo), pixel_grid(shape)), photo.shape)
         inside *= ramp(within * float(from_photo[0, 0]), 0, 0.15 * UNIT)
     detail = resample(photo, chain(from_photo, DETAIL), (2 * height, 2 * width))
-    return View(detail, person_mask(parsed, shrunk(detail, 2), from_photo), inside, mesh, from_photo, parsed)
+    mask = person_mask(parsed, shrunk(detail, 2), from_photo)
+    return View(detail, mask, inside, mesh, depth * from_photo[0, 0], from_photo, parsed)
 
 
 def _head_corners(shown: np.ndarray, mesh: np.ndarray, unit: float, edges: np.ndarray) -> np.ndarray:
