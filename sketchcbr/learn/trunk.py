@@ -10,7 +10,7 @@ import torch
 from torch.nn import functional
 from tqdm import tqdm, trange
 
-from sketchcbr.errors import SketchError
+from sketchcbr.errors import SketchError, TrainingError
 from sketchcbr.imagine import guide
 from sketchcbr.learn import augment
 from sketchcbr.learn.descent import DEVICE, Trainable, batch_of
@@ -96,6 +96,8 @@ def train_trunk(root: Path, output: Path, steps: int) -> None:
     for style, files in tqdm([(n, f) for n, name in enumerate(STYLES) for f in fs2k_pairs(root, name)], "Reading"):
         with contextlib.suppress(SketchError):
             pairs.append((style, read_pair(files)))
+    if len(pairs) < 2:  # One is held out.
+        raise TrainingError(f"There are {len(pairs)} usable pairs in {root}; give FS2K with its photo/ and sketch/.")
 
     def targets(aligned: bool) -> list[np.ndarray]:
         so_far, layers = network.network(), []
