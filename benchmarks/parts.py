@@ -2,8 +2,9 @@
 
     python benchmarks/parts.py DATA
 
-DATA holds heads/, portraits/ and fs2k/. `heads.json` has points in the hardest of the heads that are set aside,
-and says which sitters have dark skin. Both are model-labelled, and the points before any was parsed.
+DATA holds heads/, portraits/ and fs2k/. `heads.json` has two sets of points in hard heads that are set aside,
+and says which sitters have dark skin. All is model-labelled, and the points before any was parsed. Misses among
+the first "points" have guided the training; the "fresh points", in other photos, have not.
 """
 
 import json
@@ -21,10 +22,10 @@ from sketchcbr.see.sitter import locate
 LABELS = json.loads(Path(__file__).with_name("heads.json").read_text())
 
 
-def points(heads: Path) -> dict[str, list[bool]]:
+def points(heads: Path, chosen: str) -> dict[str, list[bool]]:
     """Return whether each point is right, by part, by skin tone and in all."""
     right = defaultdict(list)
-    for name, labelled in LABELS["points"].items():
+    for name, labelled in LABELS[chosen].items():
         sitter = next(locate(load_photo(heads / "faces" / f"{name}.jpg")))
         parts, tone = sitter.parts, "dark skin" if name in LABELS["dark skin"] else "other skin"
         for part, places in labelled.items():
@@ -45,8 +46,9 @@ def has_sitter(path: Path) -> bool:
 
 
 def main(data: Path) -> None:
-    for group, right in sorted(points(data / "heads").items(), key=lambda item: -len(item[1])):
-        print(f"{group}: {sum(right)} of {len(right)}, {np.mean(right):.1%}")
+    for chosen in ("points", "fresh points"):
+        for group, right in sorted(points(data / "heads", chosen).items(), key=lambda item: -len(item[1])):
+            print(f"{chosen}, {group}: {sum(right)} of {len(right)}, {np.mean(right):.1%}")
     empty = [path for path in sorted(data.glob("heads/no-face/*")) if set_aside(path)]
     print(f"A sitter in {len(empty)} pictures of no one:", [path.name for path in empty if has_sitter(path)])
     for pattern in ("portraits/*.jpg", "heads/faces/*0.jpg", "fs2k/photo/*/*"):

@@ -1,11 +1,17 @@
-"""The parts of `train-parser` that need no download."""
+"""`train-guide`, and the parts of `train-parser` that need no download."""
 
 import json
+import shutil
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from sketchcbr.geometry import pixel_grid, resample, shrunk
+from sketchcbr.learn.head import shipped_trunk
 from sketchcbr.learn.parser.photos import LABELS, read_head, set_aside, training_photos
+from sketchcbr.network.layout import read_network
 from sketchcbr.see.parser import KINDS, PARTS
 
 
@@ -25,7 +31,6 @@ def test_nothing_that_is_set_aside_is_labelled_or_trained_on(data):
 
 def test_scenes_keep_their_labels_on_their_pictures(teacher, photo, sitter):
     """The teacher's coarse patches are stood in for by the shipped parser's own answer."""
-    from sketchcbr.geometry import resample, shrunk
     from sketchcbr.learn.parser.scene import Stock
     from sketchcbr.learn.parser.scenes import make_scene
     from sketchcbr.see import landmarks
@@ -44,3 +49,25 @@ def test_scenes_keep_their_labels_on_their_pictures(teacher, photo, sitter):
     masked = [s for s in made if (s.parts == PARTS.index("mask")).any()]
     assert masked and all(s.parts[*s.mesh[landmarks.MOUTH[5], ::-1].astype(int)] != PARTS.index("skin") for s in masked)
     assert {float(s.weight.max()) for s in made if not s.human} == {0}
+
+
+def test_the_teacher_takes_what_a_frame_encloses_for_glasses(teacher, photo):
+    head, glasses = read_head(photo), PARTS.index("glasses")
+    pupils = np.rint(head.mesh[[468, 473]]).astype(int)
+    rings = np.abs(np.linalg.norm(pixel_grid(head.rgb.shape)[..., None, :] - pupils, axis=3) - 24) < 6
+    for frame, behind in ((rings.any(2), glasses), (rings[..., 0], PARTS.index("skin"))):  # One rim is no pair.
+        chances = np.eye(len(PARTS), dtype=np.float32)[np.where(frame, glasses, PARTS.index("skin"))]
+        parts = teacher.sharpened(head, chances, np.zeros(len(KINDS))).labels[..., 0]
+        assert list(parts[*pupils.T[::-1]]) == [behind, behind]
+        assert parts[*head.mesh[4, ::-1].astype(int)] == PARTS.index("skin")
+
+
+def test_train_guide_refuses_a_folder_without_pairs_and_then_trains_a_trunk(teacher, command, photo):
+    Path("anno_train.json").write_text(json.dumps([{"image_name": f"all/{name}", "style": 0} for name in "ab"]))
+    status, _, err = command("train-guide", ".", "--steps", "1")
+    assert status == 1 and "0 usable pairs" in err
+    for kind, name in product(("photo", "sketch"), "ab"):
+        Path(kind, "all").mkdir(parents=True, exist_ok=True)
+        shutil.copy(photo, Path(kind, "all", name + photo.suffix))
+    assert command("train-guide", ".", "--steps", "1")[0] == 0
+    assert read_network(Path("trunk.npz")).outputs == shipped_trunk().outputs

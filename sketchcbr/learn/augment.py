@@ -29,9 +29,9 @@ def example(
     ink, mask, valid = cv2.split(layers * np.float32(1 / 255))
     photo = rgb.astype(np.float32)
     if rng.random() < 0.16:
-        photo, frame, glass = spectacles(photo, mesh, rng)
+        photo, frame, _, dark = spectacles(photo, mesh, rng)
         pressure = np.percentile(ink[ink > 0.15], 85) if ink.max() > 0.15 else 0.5
-        ink += glass * (0.75 * pressure - ink)
+        ink += dark * (0.75 * pressure - ink)
         ink += frame * (pressure - ink)
     clean = even_out(photo.astype(np.uint8), mesh)[..., 0]
     colour = even_out(camera(_relight(photo, mask, mesh, rng), rng), mesh)
@@ -92,7 +92,7 @@ def camera(photo: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def spectacles(photo: np.ndarray, mesh: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-    """Return the photo with spectacles, their frame and their dark glass, if any.
+    """Return the photo with spectacles, their frame, their glass, and that glass again if it is dark.
 
     Too few sitters wear any for thin ones to be learned.
     """
@@ -114,7 +114,8 @@ def spectacles(photo: np.ndarray, mesh: np.ndarray, rng: np.random.Generator) ->
     frame = shrunk(frames, 2) * np.float32(1 / 255)
     shade = rng.uniform(0, 70) if thickness > 4 or rng.random() < 0.7 else rng.uniform(90, 255)
     cover = blur(frame, 0.6)[..., None] * rng.uniform(0.55 if thickness < 5 else 0.9, 1)
-    glass = fill(photo.shape, *(np.column_stack([lens.real, lens.imag]) for lens in lenses)) * (rng.random() < 0.15)
-    photo = photo * (1 - glass[..., None] * rng.uniform(0.85, 0.97))
+    glass = fill(photo.shape, *(np.column_stack([lens.real, lens.imag]) for lens in lenses))
+    dark = glass * (rng.random() < 0.15)
+    photo = photo * (1 - dark[..., None] * rng.uniform(0.85, 0.97))
     photo = photo + cover * (np.asarray(shade * rng.uniform(0.7, 1, 3), np.float32) - photo)
-    return photo.astype(np.float32), frame, glass
+    return photo.astype(np.float32), frame, glass, dark

@@ -19,7 +19,7 @@ PARTS = (
     "hair",
     "beard",
     "ear",
-    "glasses",
+    "glasses",  # Frames and lenses, with the eyes behind them
     "headwear",
     "clothes",
     "hand",

@@ -131,9 +131,9 @@ def bun(scene: Scene, stock: Stock, rng: Random) -> None:
 
 def spectacles(scene: Scene, stock: Stock, rng: Random) -> None:
     if not (scene.parts == PARTS.index("glasses")).any():
-        rgb, frame, glass = augment.spectacles(scene.rgb, scene.mesh, rng)
+        rgb, frame, glass, dark = augment.spectacles(scene.rgb, scene.mesh, rng)
         scene.paint(rgb, np.maximum(frame, glass), "glasses")
-        scene.sunglasses = bool(glass.any())
+        scene.sunglasses = bool(dark.any())
 
 
 def earrings(scene: Scene, stock: Stock, rng: Random) -> None:

@@ -30,7 +30,7 @@ def make_scene(stock: Stock, side: int, rng: Random) -> Scene:
             (0.08, props.mask),
             (0.02, props.wreath),
             (0.045, props.hand),
-            (0.3, _ground),
+            (0.4, _ground),
             (0.17, _bystander),
             (0.1, _bystander),
             (0.05, _pet),

@@ -22,11 +22,14 @@ from sketchcbr.learn.parser.photos import LABELS, Head, read_head
 from sketchcbr.see import landmarks
 from sketchcbr.see.matte import matted
 from sketchcbr.see.parser import KINDS, PARTS
+from sketchcbr.see.view import UNIT
 
 MODEL, PATCH, MOST_PATCHES = "facebook/dinov2-with-registers-small", 14, 760
 MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])  # Of ImageNet's colours
 NO_FRINGE = {"flowing": 2.5, "curly": 2.5, "coiled": 25, "braided": 8, "cropped": 25}
-HAIR, SKIN, BEARD = (PARTS.index(part) for part in ("hair", "skin", "beard"))
+HAIR, SKIN, BEARD, GLASSES = (PARTS.index(part) for part in ("hair", "skin", "beard", "glasses"))
+LENS_REACH = 0.5  # In units from a pupil
+LEAST_FRAME = 0.08  # The share of that disc, round each eye, which shows that glasses are worn
 
 
 class Labelled(NamedTuple):
@@ -131,9 +134,21 @@ def sharpened(head: Head, chances: np.ndarray, kinds: np.ndarray) -> Labelled:
     full = np.stack([cv2.resize(blur(own, 0.6), head.rgb.shape[1::-1]) for own in shares])
     part, sure = present[full.argmax(0)], full.max(0)
     part[(fill(part.shape, head.mesh[landmarks.LIPS]) > 0.5) & (part == BEARD)] = SKIN
+    lenses = _lenses(part == GLASSES, head.mesh) & np.isin(part, (SKIN, GLASSES))
+    part[lenses], sure[lenses] = GLASSES, 1
     alpha = matted(head.rgb, 1 - full[0])
     labels = np.dstack([part, 255 * sure]).astype(np.uint8)
     return Labelled(np.dstack([head.rgb, cv2.convertScaleAbs(alpha, alpha=255)]), labels, head.mesh, kinds)
+
+
+def _lenses(glasses: np.ndarray, mesh: np.ndarray) -> np.ndarray:
+    """Return all that lies between each eye and the glasses round it. The classifier sees through a clear lens."""
+    places = np.argwhere(glasses)[:, ::-1]
+    rims = [places[np.hypot(*(places - mesh[iris[0]]).T) < LENS_REACH * UNIT] for iris in landmarks.IRISES]
+    if min(map(len, rims)) < LEAST_FRAME * np.pi * (LENS_REACH * UNIT) ** 2:
+        return np.zeros_like(glasses)
+    corners = [np.vstack([rim, mesh[eye]]).astype(np.float32) for rim, eye in zip(rims, landmarks.EYES, strict=True)]
+    return fill(glasses.shape, *(cv2.convexHull(own)[:, 0] for own in corners)) > 0.5
 
 
 def _bare_forehead(mesh: np.ndarray, shape: tuple[int, ...], kinds: np.ndarray) -> np.ndarray:
