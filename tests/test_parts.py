@@ -160,6 +160,13 @@ def test_no_eyes_are_drawn_behind_sunglasses_but_are_behind_spectacles(portrait)
         assert bool(len(irises.ends)) == shown, name
 
 
+@pytest.mark.parametrize(("name", "worn"), [("bald-glasses", True), ("glasses-long-hair-out", True), ("afro", False)])
+def test_a_clear_lens_is_glasses_and_a_bare_eye_is_not(portrait, name, worn):
+    view = portrait(name).head
+    behind = fill(view.shape, *view.mesh[list(landmarks.EYES)])
+    assert np.average(view.parts.glasses, weights=behind) == pytest.approx(float(worn), abs=0.15)
+
+
 @pytest.mark.parametrize("name", ["sofa-smile", "outdoor-smile", "bald-glasses", "afro"])
 def test_a_dark_forehead_is_no_hair(portrait, name):
     view = portrait(name).head

@@ -54,7 +54,7 @@ def train_parser(
     heads: Annotated[Path, typer.Argument(help="A folder of portraits in faces/, and pictures of no one in no-face/.")],
     root: Fs2k,
     output: Output = Path("parser.npz"),
-    steps: int = 16_500,
+    steps: int = 19_000,
     force: Force = False,
 ) -> None:
     """Train the parser. It resumes from its checkpoint, needs PyTorch, and downloads two models from the Hub."""
