@@ -18,7 +18,11 @@ class ArtistError(SketchError):
 
 
 class TrainingError(SketchError):
-    """A set of pairs cannot teach an artist."""
+    """A set of drawings cannot teach an artist."""
+
+
+class FlaggedError(TrainingError):
+    """The review has left too few drawings."""
 
 
 class SittersError(ArtistError):

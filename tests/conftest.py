@@ -102,6 +102,20 @@ def full_artist(pairs, tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def drawn_artist(pairs, tmp_path_factory):
+    """The folder of an artist that the command learned from `few` beside it: three drawings, two photos and a stray."""
+    from typer.testing import CliRunner
+
+    from sketchcbr.cli import app
+
+    few = tmp_path_factory.mktemp("drawn") / "few"
+    shutil.copytree(pairs, few, ignore=lambda _, names: [name for name in names if "s03" < name < "s1"])
+    (few / "photos/s02.png").rename(few / "sketches/photo.png")
+    CliRunner().invoke(app, ["train", str(few), "-o", str(few.parent / "drawn")], catch_exceptions=False)
+    return few.parent / "drawn"
+
+
 @pytest.fixture
 def command(monkeypatch, capsys, tmp_path):
     """Run `sketchcbr` in an empty folder, and return its status, output and errors."""

@@ -110,7 +110,7 @@ def test_corrections_are_saved_beside_the_pair_and_used(pairs, tmp_path):
     points = before.points + np.where(np.arange(67)[:, None] < 30, (0, 90), 0)
     correct(files[0], points=points / before.scan.size)
     correct(files[1], drop=True)
-    assert review(files[0]).points == pytest.approx(points, abs=1) and "Poor fit" in review(files[0]).status
+    assert review(files[0]).points == pytest.approx(points, abs=1) and review(files[0]).flag
     Image.new("L", (99, 99), 255).save(files[2].sketch)
     Image.open(files[3].photo).resize((330, 375)).save(files[4].photo, "JPEG")
     assert "place its points" in review(files[2]).status and not matching.match_folder(tmp_path / "p").problems

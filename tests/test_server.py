@@ -151,7 +151,7 @@ def test_a_hub_that_hangs_blocks_neither_teaching_nor_stopping(pairs, tmp_path):
             while reply["facts"]["running"]:
                 time.sleep(0.2)
                 reply = teach(app, "look")
-            assert "10 pairs matched" in reply["slots"]["matched"]
+            assert "10 with a photo" in reply["slots"]["matched"]
             assert teach(app, "learn", name="mine")["facts"]["running"]
             app.terminate()
             assert app.wait(60) == 0

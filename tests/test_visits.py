@@ -142,7 +142,7 @@ def test_files_added_after_the_check_are_not_silently_left_out(studio, teach, ph
     teach("check")
     (path := studio.scratch.path("late.png")).parent.mkdir()
     shutil.copy(photo, path)
-    assert "check the pairs again" in teach("learn", name="mine", photos=[{"path": str(path)}]).problem
+    assert "check them again" in teach("learn", name="mine", photos=[{"path": str(path)}]).problem
     assert "reads no path" in teach("check", photos=[{"path": str(photo)}]).problem
 
 

@@ -22,7 +22,7 @@ class Report(NamedTuple):
 
     @property
     def summary(self) -> str:
-        """The verdict, and what the artist can be used for: a paragraph on each line."""
+        """The verdict, and what the artist can be used for."""
         return self.text.partition(_TABLES)[0]
 
     @property

@@ -10,11 +10,12 @@ from pathlib import Path
 import typer
 
 from sketchcbr.cli import artists, draw, evaluate, fitting, shelf, study
-from sketchcbr.errors import SittersError, SketchError, TakenError
+from sketchcbr.errors import FlaggedError, SittersError, SketchError, TakenError
 from sketchcbr.settings import settings
 
 _FLAGS = {  # Shared code names no flag, since the page shows its sentences too.
     TakenError: " To go ahead all the same, add --force.",
+    FlaggedError: f" {artists.OVERRULE}",
     SittersError: " Merge with `train --merge 8`; confirm with --include-sitters.",
 }
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from textwrap import shorten
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
@@ -31,6 +32,7 @@ Drawings = Annotated[
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.")]
 Files = TypeVar("Files", bound=DrawingFiles)
+OVERRULE = "`sketchcbr review` shows each one; if it is the review that errs, add --keep-flagged."
 
 
 @contextmanager
@@ -78,26 +80,29 @@ def tell(problems: Mapping[str, str]) -> None:
 
 
 def review(
-    pairs: Pairs,
+    drawings: Drawings,
     output: Output = Path(REVIEW_SHEET),
-    drop: Annotated[list[str] | None, typer.Option(help="A pair to leave out from now on.")] = None,
+    drop: Annotated[list[str] | None, typer.Option(help="A drawing or pair to leave out from now on.")] = None,
+    keep: Annotated[list[str] | None, typer.Option(help="One to learn from, though it is flagged or dropped.")] = None,
     force: Force = False,
 ) -> None:
-    """Show each pair with its points and flag poor fits. The app's Artists tab can also move the points."""
+    """Show each drawing or pair with its points, and flag faults. The app's Artists tab can also move the points."""
     from sketchcbr.learn import review
     from sketchcbr.learn.train import each
-    from sketchcbr.render.sheet import contact_sheet, mark_points
+    from sketchcbr.render.sheet import contact_sheet
 
     check_free(output := output.with_suffix(".png"), force)
-    with opened(pairs) as files, bars() as progress:
-        if not files or not set(drop or ()) <= {file.name for file in files} or (drop and pairs.is_file()):
-            raise TrainingError("Name a folder with matching pairs, and after --drop the name of one of its photos.")
-        for file in (file for file in files if file.name in (drop or ())):
-            review.correct(file, drop=True)
-        found = each("Finding points", review.review, files, progress)
-    labels = [f"{row.files.name}: {row.status}" for row in found]
+    changes = dict.fromkeys(keep or (), False) | dict.fromkeys(drop or (), True)
+    with opened_with(gather, drawings) as files, bars() as progress:
+        if not files or not set(changes) <= {file.name for file in files} or (changes and drawings.is_file()):
+            raise TrainingError("Name a folder with drawings, and after --drop or --keep a name that review lists.")
+        for file in (file for file in files if file.name in changes):
+            review.correct(file, drop=changes[file.name] or None, keep=not changes[file.name] or None)
+        found = review.together(each("Finding points", review.review, files, progress))
+    labels, rows = [f"{row.files.name}: {row.status}" for row in found], [row.pictures for row in found]
+    wide = max(map(len, rows))
     with saving(output, force) as draft:
-        contact_sheet([(row.photo, mark_points(row.scan, row.points)) for row in found], labels, across=3).save(draft)
+        contact_sheet(rows, [shorten(own, 40 * wide, placeholder="…") for own in labels], across=6 // wide).save(draft)
     print(*labels, output, sep="\n")
 
 
@@ -112,17 +117,20 @@ def train(
     description: Annotated[str, typer.Option(help="A line about the style, for the gallery.")] = "",
     credit: Annotated[str, typer.Option(help="Who made the drawings.")] = "",
     terms: Annotated[str, typer.Option(help="How others may use the artist.")] = "",
+    keep_flagged: Annotated[bool, typer.Option("--keep-flagged", help="Also learn from what review doubts.")] = False,
     force: Force = False,
 ) -> None:
     """Learn an artist from drawings, with or without their photos, and write it with a report."""
     from sketchcbr.learn.teach import teach
 
     folder.check_writable(output)
-    card, record = Card(output.resolve().name[:80]), Sources(sources=[drawings.resolve()], merge=merge)
+    card = Card(output.resolve().name[:80])
+    record = Sources(sources=[drawings.resolve()], merge=merge, keep_flagged=keep_flagged)
     if add:
         before, card = read_sources(output), folder.read_artist(output).card
         earlier = [source for source in before.sources if source.exists() and source not in record.sources]
-        record = Sources(sources=earlier + record.sources, merge=merge or before.merge)
+        keep_flagged |= before.keep_flagged
+        record = Sources(sources=earlier + record.sources, merge=merge or before.merge, keep_flagged=keep_flagged)
     elif not force:
         _check_no_artist(output)
     given = {"name": name, "description": description, "credit": credit, "terms": terms}
@@ -130,8 +138,10 @@ def train(
     with opened_with(gather, *record.sources) as files, bars() as progress, _previews(output) as show:
         if add and not force:
             check_none_lost(card, files, before.sources)
-        lesson = teach(files, card, record.merge, progress, show)
+        lesson = teach(files, card, record.merge, progress, show, keep_flagged)
     tell(lesson.left_out)
+    if lesson.left_out and not keep_flagged:
+        print(OVERRULE, file=sys.stderr)
     if not (add or force):
         _check_no_artist(output)  # Another run may have ended meanwhile.
     folder.save_artist(lesson.artist, output)

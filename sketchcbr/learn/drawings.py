@@ -56,8 +56,9 @@ def ink_of(scan: np.ndarray) -> np.ndarray:
     paper = np.full_like(small, level)
     for slack in (0.8, 0.9, 0.94, 0.96, 0.97):  # A smooth surface, fitted to ever fewer dark pixels.
         blank = (small >= slack * paper) & (small <= BORDER * paper)
-        paper = basis @ np.linalg.lstsq(basis[blank], small[blank])[0]
-    paper = paper.clip(level / 2, min(255, level * 1.5))  # Under solid black, the surface is a guess.
+        weights = np.where(blank, 1, 0.1)  # Under ink it leans on the level, or solid black would let it stray.
+        paper = basis @ np.linalg.lstsq(basis * weights[:, None], np.where(blank, small, level) * weights)[0]
+    paper = paper.clip(32, 255)
     return ramp(grey / cv2.resize(paper.reshape(64, 64).astype(np.float32), grey.shape[::-1]), 0.99, 0)
 
 

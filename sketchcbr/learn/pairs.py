@@ -123,13 +123,15 @@ def alone(original: Drawing, mark: str) -> Pair:
 
 
 def read_corrections(files: DrawingFiles) -> dict:
-    """Return what the user said of a pair: `drop`, and `points` as (67, 2) fractions of the scan."""
+    """Return what the user said of a pair: `drop`, `keep`, and `points` as (67, 2) fractions of the scan."""
     if not files.corrections.exists():
         return {}
     try:
         said = dict(json.loads(files.corrections.read_bytes()))
         if "points" in said:
             said["points"] = np.asarray_chkfinite(said["points"], float).reshape(len(landmarks.POINTS), 2)
+            if not 0 < np.ptp(said["points"], axis=0).min() < 3:
+                raise ValueError
     except (ValueError, TypeError) as error:
         raise TrainingError(f"{files.corrections.name} is damaged; delete it to start again.") from error
     return said

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from sketchcbr.errors import FaceError
 from sketchcbr.geometry import deform, invert, resample, similarity, transform
 from sketchcbr.learn.drawings import as_photo, ink_of
 from sketchcbr.see import detect
 from sketchcbr.see.examples import EXAMPLES, example
 from sketchcbr.see.landmarks import IRISES, POINTS, face_unit
-from sketchcbr.see.sitter import locate
+from sketchcbr.see.sitter import MIN_UNIT, locate
 
 CROP, CROP_UNIT = 320, 72  # Pixels across what the mesh is shown, and between the pupils in it
 LOOKS = ((0.4, 1), (1.2, 1), (1.2, 2), (1.6, 0.6), (2.0, 1.3))  # The softness and gamma of each way of showing it
@@ -54,7 +55,12 @@ def anchors(mesh: np.ndarray) -> np.ndarray:
 
 def from_clicks(ink: np.ndarray, clicks: np.ndarray) -> np.ndarray:
     """Return the 67 points of the face with these `anchors`: the mesh's if it agrees, and else an average face's."""
-    start = _moved(_mean_mesh(), similarity(anchors(_mean_mesh()), clicks))
+    across, down = clicks[1] - clicks[0], clicks[2] - clicks[:2].mean(0)
+    width, area = np.hypot(*across), across[0] * down[1] - across[1] * down[0]
+    if width < MIN_UNIT or not 0.4 < abs(area) / width**2 < 4:
+        raise FaceError("Those three places make no face; click each pupil, and then the middle of the mouth.")
+    clicks = clicks if area > 0 else clicks[[1, 0, 2]]  # Either pupil may come first.
+    start = _moved(mean_mesh(), similarity(anchors(mean_mesh()), clicks))
     reach = NEAR * face_unit(start)
     agreeing = [own for own in _meshes_near(ink, start) if np.linalg.norm(anchors(own) - clicks, axis=1).max() < reach]
     mesh = np.median(agreeing, axis=0) if agreeing else start
@@ -63,7 +69,7 @@ def from_clicks(ink: np.ndarray, clicks: np.ndarray) -> np.ndarray:
 
 def _through(ink: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Return the mesh that is nearest to these 67 points, bent through them."""
-    start = _moved(_mean_mesh(), similarity(_mean_mesh()[POINTS, :2], points))
+    start = _moved(mean_mesh(), similarity(mean_mesh()[POINTS, :2], points))
     mesh = min([start, *_meshes_near(ink, start)], key=lambda own: np.linalg.norm(own[POINTS, :2] - points))
     bent = deform(mesh[:, :2], mesh[POINTS, :2], points)
     bent[POINTS] = points
@@ -72,7 +78,7 @@ def _through(ink: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 def _meshes_near(ink: np.ndarray, rough: np.ndarray) -> list[np.ndarray]:
     """Return the mesh for each of the `LOOKS` in which one is found there."""
-    to_crop = similarity(rough[POINTS, :2], _mean_mesh()[POINTS, :2])
+    to_crop = similarity(rough[POINTS, :2], mean_mesh()[POINTS, :2])
     crop = resample(ink, to_crop, (CROP, CROP), 0)
     found = (detect.face_mesh(as_photo(crop, *look)) for look in LOOKS)
     central = (own for own in found if own is not None and np.abs(own[POINTS, :2].mean(0) - CROP / 2).max() < CROP_UNIT)
@@ -80,7 +86,7 @@ def _meshes_near(ink: np.ndarray, rough: np.ndarray) -> list[np.ndarray]:
 
 
 @cache
-def _mean_mesh() -> np.ndarray:
+def mean_mesh() -> np.ndarray:
     """Return the example photos' mean mesh, upright in the middle of the crop."""
     upright = CROP / 2 + CROP_UNIT * np.array([(-0.5, -0.45), (0.5, -0.45), (0, 0.65)])
     meshes = (next(locate(example(name))).mesh for name in EXAMPLES)

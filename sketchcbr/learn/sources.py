@@ -17,10 +17,11 @@ SOURCES = "sources.json"
 class Sources(BaseModel):
     sources: list[Path]  # Folders and zips
     merge: int
+    keep_flagged: bool = False
 
     def save(self, folder: Path) -> None:
         with writing(folder / SOURCES) as draft:
-            draft.write_text(json.dumps({"sources": list(map(str, self.sources)), "merge": self.merge}))
+            draft.write_text(json.dumps(vars(self), default=str))
 
 
 def read_sources(folder: Path) -> Sources:

@@ -10,6 +10,7 @@ from PIL import Image
 
 from sketchcbr.artist.model import Artist, Card
 from sketchcbr.artist.report import Report
+from sketchcbr.errors import FlaggedError, TrainingError
 from sketchcbr.learn import library
 from sketchcbr.learn.drawings import head_picture
 from sketchcbr.learn.evaluate import evaluate, mean_scores
@@ -37,10 +38,16 @@ def teach(
     merge: int = 0,
     progress: Progress = quiet,
     show: Callable[[Image.Image], None] | None = None,
+    keep_flagged: bool = False,
 ) -> Lesson:
-    """Train on all that is usable, and report on it. `show` is given a picture of the style so far, now and then."""
+    """Train on all that the review passes, and report on it. `show` is now and then given the style so far."""
     check_enough(len(files), merge)
-    pairs, left_out = read_pairs(files, progress)
+    pairs, left_out = read_pairs(files, progress, keep_flagged)
+    try:
+        check_enough(len(pairs), merge)
+    except TrainingError as error:
+        name, why = next(iter(left_out.items()))
+        raise FlaggedError(f"{error} Of the {len(left_out)} left out, the first is {name}: {why}") from error
 
     def preview(artist: Artist) -> None:
         if show:
@@ -48,7 +55,7 @@ def teach(
 
     artist = train(pairs, replace(card, scores=None, held_out=False), merge, progress, preview)
     progress("Drawing the report", 0, 1)
-    report = Report.of(summary(artist, pairs), "", _beside(artist, pairs, EXAMPLES))
+    report = Report.of(summary(artist, pairs, left_out), "", _beside(artist, pairs, EXAMPLES))
     progress("Drawing the report", 1, 1)
     if not artist.paired:
         return Lesson(artist, left_out, report)

@@ -19,7 +19,8 @@ from sketchcbr.draw.strokes import Hand
 from sketchcbr.errors import TrainingError, reason
 from sketchcbr.imagine.guide import Guide, Imagined
 from sketchcbr.learn import head, library
-from sketchcbr.learn.pairs import DrawingFiles, Pair, alone, read_corrections, read_pair, same_photo
+from sketchcbr.learn.flags import Flag, Look, flags_of, look_at
+from sketchcbr.learn.pairs import DrawingFiles, Pair, align, alone
 from sketchcbr.learn.prior import fit_prior
 from sketchcbr.learn.retrieval import teach_region
 from sketchcbr.recall.cases import MAX_CASES
@@ -62,27 +63,31 @@ def each(stage: str, work: Callable[..., Any], items: Sequence[Any], progress: P
             return done
 
 
-def read_pairs(files: Sequence[DrawingFiles], progress: Progress = quiet) -> tuple[list[Pair], dict[str, str]]:
-    """Return the usable pairs, and by name why each other one was left out."""
+def read_pairs(
+    files: Sequence[DrawingFiles], progress: Progress = quiet, keep_flagged: bool = True
+) -> tuple[list[Pair], dict[str, str]]:
+    """Return what is usable, and by name why the rest was left out. A drawing can outlast its flagged photo."""
     if len(files) > MAX_CASES:
         raise TrainingError(f"There are {len(files)} drawings; use at most {MAX_CASES}.")
-    pairs: list[Pair] = []
-    left_out = {}
-    for file, pair in zip(files, each("Reading the drawings", _read, files, progress), strict=True):
-        if isinstance(pair, str):
-            left_out[file.name] = pair
-        elif twin := next((other for other in pairs if same_photo(other.fingerprint, pair.fingerprint)), None):
-            left_out[file.name] = f"It has the same photo as {twin.name}."
+    read = each("Reading the drawings", _read, files, progress)
+    pairs, left_out = [], {}
+    for (look, pair), flag in zip(read, flags_of([look for look, _ in read], keep_flagged), strict=True):
+        if flag and flag.spoils == "photo":
+            left_out[f"the photo of {pair.name}"] = flag.text
+            pairs.append(alone(pair.original, look.marks[1]))
+        elif flag:
+            left_out[look.files.name] = flag.text
         else:
             pairs.append(pair)
     return pairs, left_out
 
 
-def _read(files: DrawingFiles) -> Pair | str:
+def _read(files: DrawingFiles) -> tuple[Look, Pair | None]:
+    look, sitter, scan = look_at(files)
     try:
-        return "It was dropped in the review." if read_corrections(files).get("drop") else read_pair(files)
+        return look, align(files, sitter, scan) if scan and look.drawing else None
     except Exception as error:
-        return reason(error)
+        return Look(files, look.said, Flag(reason(error), sure=True)), None
 
 
 def check_enough(count: int, merge: int) -> None:

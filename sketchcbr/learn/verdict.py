@@ -1,6 +1,7 @@
 """What a report says: a plain verdict on a new artist, and the paper's tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from textwrap import shorten
 
 import numpy as np
 
@@ -21,12 +22,13 @@ GRADES = {  # By the greatest distance that earns each
 }
 
 
-def summary(artist: Artist, pairs: Sequence[Pair], distance: float | None = None) -> str:
+def summary(artist: Artist, pairs: Sequence[Pair], left_out: Collection[str], distance: float | None = None) -> str:
     """Return the report's paragraphs. `distance` is that of the marks from the drawings, in units of their spread."""
     photos = sum(pair.paired for pair in pairs) * artist.paired
     sources = [counted(n, what) for n, what in ((photos, "pair"), (len(pairs) - photos, "drawing")) if n]
     lines = [f"{artist.name}: learned from {' and '.join(sources)}.", _verdict(pairs, distance)]
-    return "\n".join(lines + _limits(artist, pairs))
+    lines += [f"Left out: {shorten(', '.join(left_out), 300, placeholder=' …')}."] * bool(left_out)
+    return "\n\n".join(lines + _limits(artist, pairs))
 
 
 def _verdict(pairs: Sequence[Pair], distance: float | None) -> str:

@@ -40,11 +40,11 @@ def contact_sheet(
     return sheet
 
 
-def mark_points(image: Image.Image, points: np.ndarray, picked: int | None = None) -> Image.Image:
-    """Return a copy of a picture with the 67 points, coloured by region."""
+def mark_points(image: Image.Image, points: np.ndarray, picked: int | None = None, least: float = 1) -> Image.Image:
+    """Return a copy of a picture with the 67 points, coloured by region, with a radius of at `least` so much."""
     marked = image.convert("RGB")
     for n, point in enumerate(points.tolist()):
-        radius = max(1, np.ptp(points[:, 1]) / 90) * (2.5 if n == picked else 1)
+        radius = max(least, np.ptp(points[:, 1]) / 90) * (2.5 if n == picked else 1)
         ImageDraw.Draw(marked).circle(point, radius, f"hsl({_HUES[REGION_OF_POINT[n]]}, 100%, 45%)", "white")
     return marked
 

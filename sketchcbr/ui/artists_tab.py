@@ -16,10 +16,12 @@ from sketchcbr.ui.shelf_form import ShelfForm
 from sketchcbr.ui.studio import Studio
 
 _TEACH = (
-    "### Teach your own artist\nGive 20 to 50 photos and your drawings of them, with matching names such as "
-    "`anna.jpg` and `anna_sketch.png`. They and your corrections stay until you close this page."
+    "### Teach your own artist\nGive your drawings of faces: one is enough to start, and 20 are plenty. If you drew "
+    "8 or more from photos, add those under matching names, such as `anna.jpg` and `anna_sketch.png`, and it also "
+    "learns how you exaggerate. Your files and corrections stay until you close this page."
 )
-_MERGED = "Keep only averages of 8 or more pairs, so that the artist is safe to publish"
+_MERGED = "Keep only averages of 8 or more drawings, so that the artist is safe to publish"
+_FEWER = "With fewer than 8, the artist holds the faces that were drawn: publish it only if their sitters agree."
 _SITTERS = "It is a full artist, and its sitters agree to have their pictures uploaded"
 _LOCKED = "Teaching, changing and publishing artists"
 _ON_LEARNED = "document.addEventListener('learned', event => trigger('submit', {name: event.detail}))"
@@ -76,11 +78,11 @@ def _teach_form(page: gr.Blocks) -> None:
     box = {"height": 150, "min_width": 200}
     with gr.Row():
         controls = {
-            "photos": gr.File(label="Photos", file_count="multiple", elem_id="photos", **box),
             "sketches": gr.File(label="Drawings", file_count="multiple", elem_id="drawings", **box),
-            "archive": gr.File(label="A zip with photos/ and sketches/", elem_id="zip", **box),
+            "photos": gr.File(label="Their photos, if any", file_count="multiple", elem_id="photos", **box),
+            "archive": gr.File(label="Or a zip of them", elem_id="zip", **box),
         }
-    send(gr.Button("Check the pairs", variant="primary").click, "teach", do="check", beside="check-problem")
+    send(gr.Button("Check the drawings", variant="primary").click, "teach", do="check", beside="check-problem")
     for name in ("check-problem", "found", "matched"):
         slot(name)
     with gr.Column(elem_id="reviewing"):
@@ -94,7 +96,7 @@ def _teach_form(page: gr.Blocks) -> None:
         with gr.Row():
             for name, label in (("name", "Artist's name"), ("credit", "Credit"), ("terms", "Terms of use")):
                 controls[name] = gr.Textbox("", label=label, max_length=1000, min_width=180)
-        controls["merged"] = gr.Checkbox(True, label=_MERGED)
+        controls["merged"] = gr.Checkbox(True, label=_MERGED, info=_FEWER)
         controls["replace"] = gr.Checkbox(label="Replace an artist of the same name")
         send(gr.Button("Learn this artist", variant="primary").click, "teach", do="learn", beside="learn-problem")
         slot("learn-problem")
@@ -133,7 +135,7 @@ def _publish_form(studio: Studio) -> gr.Dropdown:
         artist = studio.gallery.artist(which)
         if not artist.cases.merged and sitters is not True:
             raise ArtistError(
-                f"{which} holds its sitters' photos and drawings; learn it again from averages only, "
+                f"{which} holds its sitters' faces; learn it again from averages of 8 or more drawings, "
                 "or tick that its sitters agree."
             )
         address = hub.publish(artist, repo.strip(), public is True, sitters is True)

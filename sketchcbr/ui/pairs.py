@@ -1,17 +1,18 @@
-"""The pairs of one check in the Artists tab: a private copy of the files, and the review of each."""
+"""The drawings and photos of one check in the Artists tab: a private copy of the files, and the review of each."""
 
 import hashlib
 import shutil
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from sketchcbr.errors import TrainingError
-from sketchcbr.learn.matching import match_folder, unzip
-from sketchcbr.learn.pairs import PairFiles
-from sketchcbr.learn.review import Review, correct, review
+from sketchcbr.learn.matching import gather, unzip
+from sketchcbr.learn.pairs import DrawingFiles
+from sketchcbr.learn.review import Review, correct, review, together
 from sketchcbr.learn.train import Progress, each
-from sketchcbr.render.sheet import contact_sheet, mark_points
+from sketchcbr.render.sheet import contact_sheet
 from sketchcbr.ui.markup import Picture
 
 MAX_PAIRS = 200
@@ -28,16 +29,16 @@ class CheckedPairs:
         self, uploads: Uploads, corrections: Corrections, scratch: tempfile.TemporaryDirectory, progress: Progress
     ) -> None:
         self._scratch, self.folder, self.uploads = scratch, Path(scratch.name), uploads
-        _gather(uploads, self.folder)
-        pairs, self.problems = match_folder(self.folder)
+        _copy(uploads, self.folder)
+        pairs, self.problems = gather(self.folder)
         if len(pairs) > MAX_PAIRS:
-            raise TrainingError(f"The page takes up to {MAX_PAIRS} pairs, and these are {len(pairs)}; leave some out.")
+            raise TrainingError(f"The page takes up to {MAX_PAIRS} drawings, not {len(pairs)}; leave some out.")
         self._corrections = corrections
         for files in pairs:
             if said := corrections.get(_identity(files)):
                 files.corrections.write_bytes(said)
         reviewed = each("Finding points", _review, pairs, progress)
-        self.reviews: list[Review] = [row for row, _ in reviewed]
+        self.reviews: list[Review] = together([row for row, _ in reviewed])
         self.thumbnails: list[Picture] = [thumbnail for _, thumbnail in reviewed]
 
     def correct(self, number: int, **changes: object) -> None:
@@ -45,20 +46,24 @@ class CheckedPairs:
         correct(files, **changes)
         self._corrections[_identity(files)] = files.corrections.read_bytes()
         self.reviews[number], self.thumbnails[number] = _review(files)
+        self.reviews = together(self.reviews)
 
     def pack(self, path: Path) -> str:
-        """Write the pairs and their corrections as a zip."""
+        """Write the files and their corrections as a zip."""
         return shutil.make_archive(str(path.with_suffix("")), "zip", self.folder)
 
 
-def _gather(uploads: Uploads, folder: Path) -> None:
+def _copy(uploads: Uploads, folder: Path) -> None:
     """Unpack the zip, and put the loose files beside its own, so that either may supply what the other lacks."""
     sides = {"photos": folder / "photos", "sketches": folder / "sketches"}
     for archive in uploads["archive"]:
         unzip(archive, folder)
-        with suppress(TrainingError, IndexError):  # The zip may hold no pair by itself.
-            first = match_folder(folder).pairs[0]
-            sides = {"photos": first.photo.parent, "sketches": first.sketch.parent}
+        with suppress(TrainingError, IndexError):  # The zip may hold no drawing by itself.
+            found = gather(folder).files
+            if found[0].photo:
+                sides = {"photos": found[0].photo.parent, "sketches": found[0].sketch.parent}
+            elif uploads["photos"]:  # Its drawings go where those photos can be matched with them.
+                _bring(found, sides["sketches"])
     for box, side in sides.items():
         for n, file in enumerate(uploads[box], 1):
             side.mkdir(exist_ok=True)
@@ -68,11 +73,17 @@ def _gather(uploads: Uploads, folder: Path) -> None:
             shutil.copy(file, target)
 
 
-def _identity(files: PairFiles) -> tuple[str, bytes]:
+def _bring(drawings: Sequence[DrawingFiles], side: Path) -> None:
+    side.mkdir(exist_ok=True)
+    for path in (path for own in drawings for path in (own.sketch, own.corrections)):
+        if path.exists() and not (side / path.name).exists():
+            path.rename(side / path.name)
+
+
+def _identity(files: DrawingFiles) -> tuple[str, bytes]:
     return files.sketch.name, hashlib.sha256(files.sketch.read_bytes()).digest()
 
 
-def _review(files: PairFiles) -> tuple[Review, Picture]:
+def _review(files: DrawingFiles) -> tuple[Review, Picture]:
     row = review(files)
-    thumbnail = contact_sheet([(row.photo, mark_points(row.scan, row.points))], cell=CELL)
-    return row._replace(photo=thumbnail.crop((0, 0, CELL, CELL))), Picture(thumbnail)  # No more of it is shown.
+    return row._replace(photo=None), Picture(contact_sheet([row.pictures], cell=CELL))  # No more of the photo is shown.

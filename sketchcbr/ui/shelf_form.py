@@ -80,7 +80,7 @@ class ShelfForm:
         check_host(self._site, request)
         report = shelf.report(name)
         self._sheet = Picture(report.sheet)
-        return {self._message: str(fragments.report(report.text, self._sheet.url))}
+        return {self._message: str(fragments.report(report, self._sheet.url))}
 
     def _remove(self, request: gr.Request, name: str) -> Updates:
         check_host(self._site, request)

@@ -9,7 +9,6 @@ from sketchcbr.ui.studio import Studio
 from sketchcbr.ui.visit import Reply, Visit
 
 BOXES = ("photos", "sketches", "archive")
-MERGE = 8
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -39,7 +38,7 @@ class Controls(BaseModel):
 class TeachAction(BaseModel):
     turn: int
     controls: Controls
-    do: Literal["look", "cancel", "hold", "check", "select", "click", "drop", "undo", "pack", "learn"]
+    do: Literal["look", "cancel", "hold", "check", "select", "place", "click", "keep", "drop", "undo", "pack", "learn"]
     pair: int = 0
     at: tuple[Fraction, Fraction] = (0, 0)  # Where the drawing was clicked
 
@@ -77,13 +76,17 @@ def _work(studio: Studio, visit: Visit, action: TeachAction) -> str:
             workshop.select(action.pair)
         case "click":
             workshop.click(action.at, controls.together)
+        case "place":
+            workshop.place()
+        case "keep":
+            workshop.keep()
         case "drop":
             workshop.drop()
         case "undo":
             workshop.undo()
         case "pack":
-            return workshop.pairs.pack(studio.scratch.path("pairs.zip"))
+            return workshop.pairs.pack(studio.scratch.path("drawings.zip"))
         case "learn":
             texts = {"name": controls.name.strip(), "credit": controls.credit, "terms": controls.terms}
-            workshop.learn(controls.boxes, texts, MERGE * controls.merged, controls.replace)
+            workshop.learn(controls.boxes, texts, controls.merged, controls.replace)
     return ""

@@ -1,4 +1,4 @@
-"""One visitor's work in the Artists tab: checking pairs, correcting them and learning an artist from them."""
+"""One visitor's work in the Artists tab: checking drawings, correcting them and learning an artist from them."""
 
 import shutil
 from collections.abc import Callable
@@ -6,14 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 from sketchcbr.artist import shelf
 from sketchcbr.artist.model import Card
 from sketchcbr.errors import TrainingError
 from sketchcbr.geometry import deform
+from sketchcbr.learn.flags import NO_FACE
+from sketchcbr.learn.library import MIN_GROUP
+from sketchcbr.learn.pairs import read_scan
+from sketchcbr.learn.placing import from_clicks
 from sketchcbr.learn.review import Review
 from sketchcbr.learn.teach import Lesson, teach
-from sketchcbr.learn.train import Progress, check_enough
+from sketchcbr.learn.train import Progress
 from sketchcbr.render.sheet import mark_points
 from sketchcbr.ui.markup import Picture, explain, fragments
 from sketchcbr.ui.pairs import CheckedPairs, Corrections
@@ -30,8 +35,10 @@ class Workshop:
         self._number = 0  # Of the highlighted pair
         self._picked: int | None = None  # The point that the next click places
         self._pins: dict[int, np.ndarray] = {}  # The points that were placed
+        self._clicks: list[np.ndarray] | None = None  # While the whole face is placed: its pupils and mouth so far
         self._scan: Picture | None = None
         self._sheet: Picture | None = None
+        self._previews: list[Picture] = []  # Of the latest run. The page may still be loading the last but one.
         self.run: Run | None = None
         self._finish: Callable[[Any], None] = self._take_pairs
         self._slot = "found"  # Where the latest run speaks: under Check, or in the "report" under Learn
@@ -41,7 +48,7 @@ class Workshop:
     @property
     def pairs(self) -> CheckedPairs:
         if self._pairs is None or not self._pairs.reviews:
-            raise TrainingError("Add pairs and check them first.")
+            raise TrainingError("Add drawings and check them first.")
         return self._pairs
 
     @property
@@ -52,32 +59,41 @@ class Workshop:
         """Start matching and reviewing the files. The pairs on the page stay until that has ended well."""
         self._check_idle()
         uploads = {box: list(map(self._scratch.upload, names)) for box, names in boxes.items()}
-        if not (uploads["archive"] or (uploads["photos"] and uploads["sketches"])):
-            raise TrainingError("Add photos and their drawings, or one zip of both.")
+        if not (uploads["archive"] or uploads["sketches"]):
+            raise TrainingError("Add at least one drawing, or a zip of them. Photos alone teach nothing.")
         copy = self._scratch.private()
         self.folders = [*filter(Path.exists, self.folders), Path(copy.name)]
 
         def work(progress: Progress) -> CheckedPairs:
             return CheckedPairs(uploads, self._corrections, copy, progress)
 
-        self._start("found", Run("Checking the pairs", work), self._take_pairs)
+        self._start("found", Run("Checking the drawings", work), self._take_pairs)
 
     def _take_pairs(self, pairs: CheckedPairs) -> None:
         highlighted = self.current.files.name if self._pairs and self._pairs.reviews else ""
         self._pairs, self._scan, self._said["report"] = pairs, None, ""
         if names := [row.files.name for row in pairs.reviews]:
-            self.select(names.index(highlighted) if highlighted in names else 0)
+            flagged = next((n for n, row in enumerate(pairs.reviews) if row.flag), 0)
+            self.select(names.index(highlighted) if highlighted in names else flagged)
 
     def select(self, number: int) -> None:
         self._number, self._picked, self._pins = number % len(self.pairs.reviews), None, {}
+        self._clicks = [] if self.current.flag is NO_FACE else None
+        self._mark()
+
+    def place(self) -> None:
+        """Start placing the whole face by three clicks, or give that up."""
+        self._picked, self._clicks = None, [] if self._clicks is None or self.current.flag is NO_FACE else None
         self._mark()
 
     def click(self, fractions: tuple[float, float], together: bool) -> None:
         """Pick the nearest point, or put the picked one here. `together` carries the unplaced points along."""
         self._check_idle()
         points, place = self.current.points.copy(), np.multiply(fractions, self.current.scan.size)
+        if self._clicks is not None:
+            return self._place([*self._clicks, place])
         if not len(points):
-            raise TrainingError("This pair has no points to move; replace its files, or drop it.")
+            raise TrainingError("This drawing has no points to move; replace its file, or drop it.")
         if self._picked is None:
             self._picked = int(np.linalg.norm(points - place, axis=1).argmin())
             return self._mark()
@@ -90,40 +106,62 @@ class Workshop:
         points[pinned] = places
         self._correct(points=points / self.current.scan.size)
 
+    def _place(self, clicks: list[np.ndarray]) -> None:
+        if len(clicks) == 3:
+            self._clicks, self._pins, ink = [], {}, read_scan(self.current.files).ink
+            self._mark()  # If these clicks are refused, the next three start afresh.
+            size = np.array(ink.shape[::-1])
+            return self._correct(points=from_clicks(ink, np.array(clicks) / self.current.scan.size * size) / size)
+        self._clicks = clicks
+        return self._mark()
+
+    def keep(self) -> None:
+        """Overrule the highlighted drawing's flag."""
+        self._correct(keep=True)
+
     def drop(self) -> None:
         """Drop the highlighted pair, or keep it again."""
         self._correct(drop=not self.current.dropped)
 
     def undo(self) -> None:
-        self._correct(drop=None, points=None)
+        self._correct(drop=None, keep=None, points=None)
         self._pins = {}
 
     def _correct(self, **changes: object) -> None:
         self._check_idle()
         self.pairs.correct(self._number, **changes)
-        self._picked = None
+        self._picked, self._clicks = None, [] if self.current.flag is NO_FACE else None
         self._mark()
 
     def _mark(self) -> None:
-        self._scan = Picture(mark_points(self.current.scan, self.current.points, self._picked))
+        points = self.current.points if self._clicks is None else np.zeros((0, 2))
+        marked = mark_points(self.current.scan, points, self._picked, least=3.5)
+        for click in self._clicks or ():
+            ImageDraw.Draw(marked).circle(click.tolist(), 6, "red", "white", 2)
+        self._scan = Picture(marked)
 
-    def learn(self, boxes: dict[str, list[str]], texts: dict[str, str], merge: int, replace: bool) -> None:
+    def learn(self, boxes: dict[str, list[str]], texts: dict[str, str], merged: bool, replace: bool) -> None:
         """Start teaching an artist. `settle` saves it."""
         self._check_idle()
         self._said["report"], pairs = "", self.pairs
         if any(Path(name) not in pairs.uploads[box] for box, names in boxes.items() for name in names):
-            raise TrainingError("Files were added since the last check; check the pairs again.")
+            raise TrainingError("Files were added since the last check; check them again.")
         shelf.check_name(texts["name"], replace)
-        check_enough(sum(not row.dropped for row in pairs.reviews), merge)
-        card = Card("").reworded(**texts)
+        if not (usable := sum(row.usable for row in pairs.reviews)):
+            raise TrainingError("Every drawing is flagged or dropped; mend one, keep one anyway, or add another.")
+        card, merge = Card("").reworded(**texts), MIN_GROUP * (merged and usable >= MIN_GROUP)
+        self._previews = previews = list[Picture]()
+
+        def show(image: Image.Image) -> None:
+            previews[:] = [*previews[-1:], Picture(image)]
 
         def work(progress: Progress) -> Lesson:
-            return teach([row.files for row in pairs.reviews], card, merge, progress)
+            return teach([row.files for row in pairs.reviews], card, merge, progress, show)
 
         def save(lesson: Lesson) -> None:
             shelf.save(lesson.artist, lesson.report, replace)
             self.learned, self._sheet = card.name, Picture(lesson.report.sheet)
-            self._said["report"] = fragments.learned(card.name, lesson.left_out, lesson.report.text, self._sheet.url)
+            self._said["report"] = fragments.learned(card.name, lesson.left_out, lesson.report, self._sheet.url)
 
         self._start("report", Run(f"Learning {card.name}", work), save)
 
@@ -143,6 +181,7 @@ class Workshop:
         """Stop any run, and let go of every face."""
         self.cancel()
         self._pairs = self._scan = self._sheet = None
+        self._previews = []
         for folder in self.folders:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -157,13 +196,14 @@ class Workshop:
 
     def slots(self) -> dict[str, str]:
         """Return the tab's changing parts."""
-        said = self._said | ({self._slot: fragments.run(self.run)} if self.run else {})
+        previews = self._previews[-1:] if self._slot == "report" else []
+        said = self._said | ({self._slot: fragments.run(self.run, previews)} if self.run else {})
         pairs = self._pairs
         return {
             "found": said["found"],
             "matched": fragments.matched(pairs) if pairs else "",
             "pairs": fragments.pairs(pairs, self._number) if pairs else "",
-            "scan": fragments.scan(self._scan, self.current, self._picked) if self._scan else "",
+            "scan": fragments.scan(self._scan, self.current, self._picked, self._clicks) if self._scan else "",
             "report": said["report"],
             "running": fragments.running(self.run),
         }

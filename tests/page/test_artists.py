@@ -1,6 +1,8 @@
+import json
 import re
 import shutil
 import zipfile
+from functools import partial
 
 import pytest
 from PIL import Image
@@ -37,8 +39,8 @@ def check(page, nine):
     for box, name in (("#zip", "pairs.zip"), ("#drawings", "s08.png")):
         page.set_input_files(f"{box} input[type=file]", nine / name)
         expect(page.locator(f"{box} .file-preview")).to_be_visible()
-    press(page, "Check the pairs")
-    expect(page.locator("#matched")).to_contain_text(re.compile("9 pairs matched.*stray.png", re.S), timeout=180_000)
+    press(page, "Check the drawings")
+    expect(page.locator("#matched")).to_contain_text(re.compile("9 with a photo.*stray.png", re.S), timeout=180_000)
 
 
 def learn(page, name):
@@ -47,7 +49,7 @@ def learn(page, name):
 
 
 def corrections(page):
-    with zipfile.ZipFile(saved(page, "Download corrected pairs")) as packed:
+    with zipfile.ZipFile(saved(page, "Download all, corrected")) as packed:
         return {name.split("/")[-1]: packed.read(name) for name in packed.namelist() if name.endswith(".json")}
 
 
@@ -57,27 +59,41 @@ def test_corrections_outlast_a_second_check_a_cut_and_a_reload(visit, proxy, app
     for _ in range(2):
         changes(page, "#scan", lambda: page.locator("#scan img").click())
     press(page, "s03: ")
-    press(page, "Drop this pair")
+    press(page, "Drop this drawing")
     expect(page.locator("#pairs")).to_contain_text("s03: Dropped")
     made = corrections(page)
     assert set(made) == {"s00.png.points.json", "s03.png.points.json"}
     press(page, "s05: ")
-    changes(page, "#pairs", lambda: press(page, "Check the pairs"))
+    changes(page, "#pairs", lambda: press(page, "Check the drawings"))
     expect(page.locator("#pairs [aria-pressed=true]")).to_contain_text("s05")
     assert corrections(page) == made
     page.get_by_label("Artist's name").fill("half typed")
     with proxy.cut():
-        page.get_by_role("button", name="Drop this pair").dblclick()
+        page.get_by_role("button", name="Drop this drawing").dblclick()
         expect(page.locator("#connection")).to_contain_text("lost")
     expect(page.locator("#pairs [data-dropped]")).to_have_text(["s03: Dropped", "s05: Dropped"])
     page.reload()
     expect(page.locator("#pairs [data-dropped]")).to_have_text(["s03: Dropped", "s05: Dropped"])
     expect(page.get_by_label("Artist's name")).to_have_value("half typed")
-    press(page, "Learn this artist")
-    expect(page.locator("#learn-problem")).to_contain_text("usable drawings, not 7")
     press(page, "Undo its corrections")
-    changes(page, "#pairs", lambda: press(page, "Check the pairs"))
+    changes(page, "#pairs", lambda: press(page, "Check the drawings"))
     assert corrections(page) == made | {"s05.png.points.json": b"{}"}
+
+
+def test_a_face_that_is_not_found_is_placed_by_three_clicks(host, tmp_path):
+    Image.new("L", (400, 400), 255).save(tmp_path / "faint.png")
+    tab(host, "Artists")
+    host.set_input_files("#drawings input[type=file]", tmp_path / "faint.png")
+    expect(host.locator("#drawings .file-preview")).to_be_visible()
+    press(host, "Check the drawings")
+    expect(host.locator("#pairs")).to_contain_text("No face was found")
+    learn(host, "faint")
+    expect(host.locator("#learn-problem")).to_contain_text("Every drawing is flagged")
+    for mouth, place, reply in (((260, 150), "#pair-problem", "make no face"), ((190, 240), "#scan", "out of place")):
+        for x, y in ((230, 150), (150, 150), mouth):
+            changes(host, "#scan", partial(host.locator("#scan img").dblclick, position={"x": x, "y": y}))
+        expect(host.locator(place)).to_contain_text(reply)
+    assert len(json.loads(corrections(host)["faint.png.points.json"])["points"]) == 67
 
 
 def test_an_upload_that_a_proxy_refuses_or_breaks_is_told_beside_the_form(visit, proxy, app, nine):
@@ -118,6 +134,7 @@ def test_a_run_can_be_cancelled_in_the_queue_and_followed_after_a_reload(shelf, 
     expect(other.locator("#report")).to_have_text("Cancelled. Nothing was changed.")
     assert (shelf / "mine/artist.json").read_bytes() == card
     host.reload()
+    expect(host.get_by_alt_text("the style so far")).to_be_visible(timeout=900_000)
     expect(host.locator("#report")).to_contain_text("learned from 9 pairs", timeout=900_000)
     expect(host.get_by_label("Artist to publish")).to_have_value("mine")
     learn(host, "no/name")
@@ -200,12 +217,12 @@ def test_behind_a_proxy_only_the_link_unlocks_the_page(visit, proxy, app):
     expect(page.get_by_text("open the link that the app printed")).to_be_visible()
     expect(page.get_by_role("button", name="Publish")).to_have_count(0)
     page.goto(f"{proxy.url}/#secret={app.secret}")
-    expect(page.get_by_role("button", name="Check the pairs")).to_be_visible()
+    expect(page.get_by_role("button", name="Check the drawings")).to_be_visible()
     assert app.secret not in page.url
     second = page.context.new_page()
     second.goto(proxy.url)
     tab(second, "Artists")
-    expect(second.get_by_role("button", name="Check the pairs")).to_be_visible()
+    expect(second.get_by_role("button", name="Check the drawings")).to_be_visible()
 
 
 def test_a_space_asks_no_outside_host_and_takes_the_secret_that_was_set(visit, tmp_path):
@@ -215,7 +232,7 @@ def test_a_space_asks_no_outside_host_and_takes_the_secret_that_was_set(visit, t
         tab(page, "Artists")
         page.get_by_placeholder("Host secret").fill(app.secret)
         page.keyboard.press("Enter")
-        expect(page.get_by_role("button", name="Check the pairs")).to_be_visible()
+        expect(page.get_by_role("button", name="Check the drawings")).to_be_visible()
         assert not page.locator("link[href*='fonts.'], #huggingface-space-header").count()
         page.close()
     assert "secret" not in (tmp_path / "log").read_text()

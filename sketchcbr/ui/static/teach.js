@@ -1,6 +1,6 @@
 // The form for teaching an artist. While a run goes on, the page asks after it; only so can it take effect.
 const BOXES = ["photos", "sketches", "archive"];
-const FORGOTTEN = "The server no longer has these pairs, so the run has ended; add them again.";
+const FORGOTTEN = "The server no longer has these drawings, so the run has ended; add them again.";
 const BROKE_OFF = "The upload broke off; add those files again.";
 
 class Teach extends Channel {
@@ -8,7 +8,8 @@ class Teach extends Channel {
 
   changed(names) { if (names.some(name => BOXES.includes(name))) this.send({do: "hold", beside: "check-problem"}); }
 
-  clicked(action, {clientX, clientY, target}) {
+  clicked(action, {clientX, clientY, target, detail}) {
+    if (detail > 1) return;  // A double click would pick a point and also place it.
     const {left, top, width, height} = target.getBoundingClientRect();
     const at = [(clientX - left) / width, (clientY - top) / height].map(share => Math.min(1, Math.max(0, share)));
     this.send({...action, at, beside: "pair-problem"});
