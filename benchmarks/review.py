@@ -12,13 +12,12 @@ import numpy as np
 from PIL import Image, ImageOps
 from sklearn.linear_model import LogisticRegression
 
-from sketchcbr.learn import flags
 from sketchcbr.learn.cues import cues_of
 from sketchcbr.learn.flags import Look, flags_of, look_at, measure
 from sketchcbr.learn.fs2k import STYLES, fs2k_pairs
 from sketchcbr.learn.matching import gather, match_folder
 from sketchcbr.learn.pairs import DrawingFiles, PairFiles
-from sketchcbr.learn.placing import Scan, find_face
+from sketchcbr.learn.placing import DOUBT, Scan, find_face
 from sketchcbr.see.landmarks import BROWS, EYES
 from sketchcbr.see.photo import load_photo
 from sketchcbr.see.sitter import Sitter, locate
@@ -52,7 +51,7 @@ def grey(rgb: np.ndarray) -> np.ndarray:
 def fit() -> None:
     pairs = [pair for own in pair_sets("train", 60) for pair in own]
     scans = [find_face(load_photo(own.sketch)) for own in pairs + [own for files in masters() for own in files]]
-    drawings = [(scan.rgb, scan.mesh) for scan in scans if scan.mesh is not None and scan.doubt <= flags.DOUBT]
+    drawings = [(scan.rgb, scan.mesh) for scan in scans if scan.mesh is not None and scan.doubt <= DOUBT]
     paths = [pair.photo for pair in pairs] + random.Random(0).sample(sorted((DATA / "heads/faces").iterdir()), 100)
     photos = [(own.photo, own.mesh) for path in paths if (own := next(locate(load_photo(path)), None))]
     photos += [(grey(rgb), mesh) for rgb, mesh in photos[::4]]

@@ -70,5 +70,5 @@ def test_a_folder_of_photos_is_flagged_and_not_learned(command, pairs, tmp_path)
 
 def test_stylised_masters_are_found_or_flagged(data):
     found = [flag for flag in flags_of([look_at(own)[0] for own in gather(data / "masters/hedin").files]) if flag]
-    assert len(found) <= 4 and set(found) == {flags.UNSURE, flags.NO_FACE}
+    assert len(found) <= 4 and set(found) == {flags.UNSURE}
     assert not any(flags_of([look_at(own)[0] for own in gather(data / "masters/vallotton").files[14:]]))

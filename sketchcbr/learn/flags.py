@@ -9,12 +9,11 @@ from sketchcbr.errors import reason
 from sketchcbr.geometry import similarity, transform
 from sketchcbr.learn.cues import Cues, cues_of, likeness
 from sketchcbr.learn.pairs import DrawingFiles, fingerprint, read_corrections, read_scan, same_photo, sitters_of
-from sketchcbr.learn.placing import Scan
+from sketchcbr.learn.placing import DOUBT, Scan
 from sketchcbr.see.landmarks import POINTS, face_unit
 from sketchcbr.see.sitter import MIN_UNIT, Sitter
 
 MOST_FACES = 4  # That are tried in a photo
-DOUBT = 0.06  # Pupil distances
 POOR_FIT = 0.11  # Mean distance between the two sets of points, in pupil distances
 COPY = 0.97  # Correlation
 PHOTO, MOSTLY_PHOTOS, AMONG_PHOTOS, SWAP, BROWS = 2.5, 2.0, -1.0, 4.0, 1.0  # Log odds

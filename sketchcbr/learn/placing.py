@@ -14,9 +14,12 @@ from sketchcbr.see.examples import EXAMPLES, example
 from sketchcbr.see.landmarks import IRISES, POINTS, face_unit
 from sketchcbr.see.sitter import MIN_UNIT, locate
 
+Looks = tuple[tuple[float, float], ...]
 CROP, CROP_UNIT = 320, 72  # Pixels across what the mesh is shown, and between the pupils in it
 LOOKS = ((0.4, 1), (1.2, 1), (1.2, 2), (1.6, 0.6), (2.0, 1.3))  # The softness and gamma of each way of showing it
-SEARCHES = (1 / 300, 1 / 2000, 1 / 150)  # Softness, as a share of the page, until a face is found
+COARSE_LOOKS = ((2.4, 1.5), (2.4, 2.2), (3.0, 1.5), (3.0, 2.2), (3.6, 1.8))  # For large dots and heavy hatching
+SEARCHES = ((1 / 300, 1), (1 / 2000, 1), (1 / 150, 1), (1 / 150, 2.5))  # Likewise, in shares of the page
+DOUBT = 0.06  # Pupil distances by which the looks may disagree
 NEAR = 0.15  # Pupil distances by which a mesh may miss a click
 
 
@@ -26,26 +29,40 @@ class Scan(NamedTuple):
     rgb: np.ndarray  # (H, W, 3) uint8
     ink: np.ndarray  # (H, W) float32
     mesh: np.ndarray | None  # (478, 3) of the largest face, if one was found or placed
-    doubt: float = 0  # How far the `LOOKS` disagree about it, in pupil distances
+    doubt: float  # How far the `LOOKS` disagree about it, in pupil distances
 
 
 def find_face(rgb: np.ndarray, corrected: np.ndarray | None = None) -> Scan:
     """Return the page with its mesh, which goes through any `corrected` (67, 2) fractions of the upright page."""
-    ink, mesh = ink_of(rgb), None
-    for softness in SEARCHES:
-        shown = as_photo(ink, softness * max(ink.shape))
-        if found := next(locate(shown), None):
-            turns = next(n for n in range(4) if np.array_equal(np.rot90(shown, n), found.photo))
-            rgb, ink, mesh = np.rot90(rgb, turns).copy(), np.rot90(ink, turns).copy(), found.mesh
+    scans = [page := Scan(rgb, ink_of(rgb), None, np.inf)]
+    for softness, gamma in SEARCHES:
+        scans.append(_search(page, as_photo(page.ink, softness * max(page.ink.shape), gamma)))
+        if scans[-1].doubt <= DOUBT:
             break
+    rgb, ink, mesh, doubt = min(scans, key=lambda scan: scan.doubt)
     if corrected is not None:
-        return Scan(rgb, ink, _through(ink, corrected * ink.shape[::-1]))
-    if mesh is None:
-        return Scan(rgb, ink, None)
-    meshes = [mesh, *_meshes_near(ink, mesh)]
-    mesh = np.median(meshes, axis=0)  # One look may slip onto a brow or a moustache, but seldom most of them.
+        mesh, doubt = _through(ink, corrected * ink.shape[::-1]), 0
+    return Scan(rgb, ink, mesh, doubt)
+
+
+def _search(page: Scan, shown: np.ndarray) -> Scan:
+    """Return the page with the largest face in one way of showing it, turned so that the face is upright."""
+    if (found := next(locate(shown), None)) is None:
+        return page
+    turns = next(n for n in range(4) if np.array_equal(np.rot90(shown, n), found.photo))
+    rgb, ink = (np.ascontiguousarray(np.rot90(own, turns)) for own in (page.rgb, page.ink))
+    mesh, doubt = _consensus(ink, found.mesh, LOOKS)
+    if doubt > DOUBT / 2:
+        mesh, doubt = min((mesh, doubt), _consensus(ink, mesh, COARSE_LOOKS), key=lambda own: own[1])
+    return Scan(rgb, ink, mesh, doubt)
+
+
+def _consensus(ink: np.ndarray, rough: np.ndarray, looks: Looks) -> tuple[np.ndarray, float]:
+    """Return the median mesh and its doubt. One look may slip onto a brow or a moustache, but seldom most of them."""
+    meshes = _meshes_near(ink, rough, looks)
+    mesh = np.median(meshes or [rough], axis=0)
     misses = [np.linalg.norm((own - mesh)[POINTS, :2], axis=1).mean() / face_unit(mesh) for own in meshes]
-    return Scan(rgb, ink, mesh, float(np.median(misses + [1.0] * (len(LOOKS) + 1 - len(meshes)))))
+    return mesh, float(np.median(misses + [1.0] * (len(looks) - len(meshes))))
 
 
 def anchors(mesh: np.ndarray) -> np.ndarray:
@@ -76,11 +93,11 @@ def _through(ink: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.column_stack([bent, mesh[:, 2]])
 
 
-def _meshes_near(ink: np.ndarray, rough: np.ndarray) -> list[np.ndarray]:
-    """Return the mesh for each of the `LOOKS` in which one is found there."""
+def _meshes_near(ink: np.ndarray, rough: np.ndarray, looks: Looks = LOOKS) -> list[np.ndarray]:
+    """Return the mesh for each of the looks in which one is found there."""
     to_crop = similarity(rough[POINTS, :2], mean_mesh()[POINTS, :2])
     crop = resample(ink, to_crop, (CROP, CROP), 0)
-    found = (detect.face_mesh(as_photo(crop, *look)) for look in LOOKS)
+    found = (detect.face_mesh(as_photo(crop, *look)) for look in looks)
     central = (own for own in found if own is not None and np.abs(own[POINTS, :2].mean(0) - CROP / 2).max() < CROP_UNIT)
     return [_moved(own, invert(to_crop)) for own in central]
 
