@@ -261,7 +261,9 @@ def test_work_starts_no_process_and_stops_when_cancelled():
 
 def test_training_runs_unchanged_on_dask(pairs, full_artist):
     with (
-        Client(processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(
+            processes=False, threads_per_worker=2, protocol="tcp", host="127.0.0.1", dashboard_address=None
+        ) as cluster,
         joblib.parallel_config(backend="dask"),
     ):
         artist = train(read_pairs(matching.match_folder(pairs).pairs)[0], Card("dask"))
