@@ -148,14 +148,17 @@ def test_files_added_after_the_check_are_not_silently_left_out(studio, teach, ph
 
 @pytest.mark.parametrize("ending", ["look", "cancel", "close"])
 def test_a_run_takes_effect_only_when_its_page_comes_for_it(studio, teach, later, monkeypatch, ending):
-    def quick(files, card, *_):
+    def quick(files, card, merge, progress, show):
+        show(Image.new("RGB", (9, 9)))
+        previewed.set()
         started.wait()
         return Lesson(replace(load_artist("bold"), card=card), {}, Report("Well done", Image.new("L", (9, 9))))
 
-    started = threading.Event()
+    started, previewed = threading.Event(), threading.Event()
     monkeypatch.setattr(workshop, "teach", quick)
     teach("check")
     teach("learn", wait=False, name="mine")
+    assert previewed.wait(60) and "The style so far" in teach("look", wait=False).slots["report"]
     started.set()
     studio.visits.open("teacher").workshop.run.result.result()
     assert shelf.names() == []

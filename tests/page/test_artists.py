@@ -134,7 +134,6 @@ def test_a_run_can_be_cancelled_in_the_queue_and_followed_after_a_reload(shelf, 
     expect(other.locator("#report")).to_have_text("Cancelled. Nothing was changed.")
     assert (shelf / "mine/artist.json").read_bytes() == card
     host.reload()
-    expect(host.get_by_alt_text("the style so far")).to_be_visible(timeout=900_000)
     expect(host.locator("#report")).to_contain_text("learned from 9 pairs", timeout=900_000)
     expect(host.get_by_label("Artist to publish")).to_have_value("mine")
     learn(host, "no/name")
