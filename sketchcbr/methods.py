@@ -15,6 +15,7 @@ from sketchcbr.draw.portrait import draw
 from sketchcbr.draw.strokes import NO_STROKES, Strokes
 from sketchcbr.draw.trace import split
 from sketchcbr.imagine.guide import Imagined
+from sketchcbr.recall.adapt import ROUNDS, adapt, sitting_of
 from sketchcbr.recall.retrieve import MAX_ITERATIONS, Choice, compose, face_of, recall, shares
 from sketchcbr.recall.sampling import Sampling, expected_sketch, sharpen
 from sketchcbr.see.observe import observe
@@ -56,9 +57,8 @@ def line_based(view: View, artist: Artist, sampling: Sampling) -> Iterator[State
 
 def portrait(view: View, artist: Artist, without: Collection[str] = ()) -> Iterator[State]:
     """The whole pipeline. Ablations run it `without` the "guide", "cases", "sharpening" or "lines"."""
-    imagined = artist.guide.imagine(view)
-    recalled, _ = both(partial(expect, view, artist, imagined, without), partial(observe, view))
-    states, expected = recalled
+    imagined, _ = both(partial(artist.guide.imagine, view), partial(observe, view))
+    states, expected = expect(view, artist, imagined, without)
     yield from states
     features, outlines, hatching, tone = draw(
         plan(view, expected, None if "lines" in without else artist.lines), artist.hand
@@ -89,12 +89,15 @@ def expect(
         return states, imagined
     face = face_of(view, cases.face, imagined.ink if guided else None)
     models = artist.guided if guided else artist.published
-    choices = recall(face, cases, models)
-    in_mind = face.imagined if face.imagined is not None else np.zeros_like(face.photo)
-    share = cases.face.spread(artist.mix) if guided else 1
+    choices = recall(face, cases, models, ROUNDS if guided else MAX_ITERATIONS)
+    sitting = sitting_of(view, cases.face, imagined.ink)
+    in_mind, share = sitting.imagined, cases.face.spread(artist.mix) * sitting.free
+    if guided:
+        realised = zip(choices, sitting.realised(cases.face, artist.mix), strict=True)
+        choices = [[choice._replace(share=found) for choice in own] for own, found in realised]
 
     def mixed(so_far: Sequence[Sequence[Choice]]) -> np.ndarray:
-        return in_mind + share * (compose(cases, so_far) - in_mind)
+        return in_mind + share * (adapt(cases, so_far, sitting) - in_mind) if guided else compose(cases, so_far)
 
     def pasted(ink: np.ndarray) -> np.ndarray:  # Only the change is warped, so the guide's detail stays crisp.
         return (imagined.ink + cases.face.paste(ink - in_mind, view.points, view.shape)).clip(0, 1)
@@ -102,8 +105,8 @@ def expect(
     states += _iterations(choices, lambda so_far: pasted(mixed(so_far)))
     if "sharpening" in without:
         return states, imagined._replace(ink=states[-1].tone())
-    examples = cases.sketches[_most_used(choices, len(cases.sketches), 4)]
-    sharp = pasted(sharpen(mixed(choices), examples, levels=2, search=3))
+    soft, examples = mixed(choices), cases.sketches[_most_used(choices, len(cases.sketches), 4)]
+    sharp = pasted(soft + sitting.free * (sharpen(soft, examples, levels=2, search=3) - soft))
     return [*states, State("Sharpen", _SHARPEN, lambda: sharp, choices=choices)], imagined._replace(ink=sharp)
 
 

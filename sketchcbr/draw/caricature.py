@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from sketchcbr.draw.warp import Warp
 from sketchcbr.geometry import blur, invert, remap, similarity, transform
-from sketchcbr.see.landmarks import POINTS, REGION_OF_POINT, REGIONS
+from sketchcbr.see.landmarks import KINDS, POINTS, REGION_OF_POINT
 from sketchcbr.see.observe import observe
 from sketchcbr.see.view import UNIT, View
 
@@ -30,9 +30,8 @@ CROWN = 0.028  # The taper that widens every head towards its top
 NARROWING = 0.14  # The share by which neck and shoulders narrow, so that the head looks large
 HABIT = 0.3  # The share of the artist's own changes of proportion
 NOISE = 0.03  # For `Warp.through`
-FRAME_POINTS = 40  # That hold a pair of glasses in shape
-_KINDS = np.array([name.split()[-1] for name in REGIONS])
-_BEHIND_GLASSES = np.isin(_KINDS[REGION_OF_POINT], ("brow", "eye"))
+FRAME_POINTS = 100  # That hold a pair of glasses in shape
+_BEHIND_GLASSES = np.isin(KINDS[REGION_OF_POINT], ("brow", "eye"))
 
 
 @cache
@@ -106,11 +105,11 @@ def _on_canvas(points: np.ndarray, shifts: np.ndarray, shape: tuple[int, ...]) -
 def _whole_features(points: np.ndarray, shifts: np.ndarray) -> np.ndarray:
     """Let each feature only move and stretch as a whole, which keeps its expression."""
     whole = shifts.copy()
-    for n in np.flatnonzero(np.isin(_KINDS, list(STRETCH))):
+    for n in np.flatnonzero(np.isin(KINDS, list(STRETCH))):
         feature = n == REGION_OF_POINT
         spread, shift = points[feature] - points[feature].mean(0), shifts[feature]
         stretch = (spread * shift).sum(0) / (spread**2).sum(0)
-        whole[feature] = shift.mean(0) + spread * stretch.clip(*STRETCH[_KINDS[n]])
+        whole[feature] = shift.mean(0) + spread * stretch.clip(*STRETCH[KINDS[n]])
     return whole
 
 

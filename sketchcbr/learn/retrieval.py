@@ -10,7 +10,7 @@ from sketchcbr.learn.library import Examples, fold_of, means, outside
 from sketchcbr.learn.selection import select
 from sketchcbr.recall.cases import Region, RegionCases, region_cases
 from sketchcbr.recall.features import nmi
-from sketchcbr.recall.retrieve import Face, Models, recall_region, row_length, shares
+from sketchcbr.recall.retrieve import Face, Models, recall_region, row_length
 
 WEIGHTS = np.array([0.1, 0.17, 0.25, 0.35, 0.5, 0.7], np.float32)  # The grid on which Eq. 3 is solved
 MAX_SAMPLES = 2000
@@ -19,7 +19,6 @@ MAX_SAMPLES = 2000
 class Taught(NamedTuple):
     published: Models
     guided: Models
-    mix: float
 
 
 @kernel
@@ -45,22 +44,18 @@ def teach_region(
         for n in (n for n in imagined if folds[n] == fold):
             face = Face(examples.photos[n] * np.float32(1 / 255), examples.shapes[n], imagined[n])
             truth = region.pixels(examples.sketches[n]) * np.float32(1 / 255)
-            trials.append((face, cases, truth, region.pixels(imagined[n])))
-    samples = [_samples(face, region, cases, truth, n % 4 == 0) for n, (face, cases, truth, _) in enumerate(trials)]
+            trials.append((face, cases, truth))
+    samples = [_samples(face, region, cases, truth, n % 4 == 0) for n, (face, cases, truth) in enumerate(trials)]
     sitters = np.repeat(np.arange(len(samples)), [len(table) for _, table in samples])
     kept = np.random.default_rng(0).permutation(len(sitters))[:MAX_SAMPLES]
     table = np.vstack([table for _, table in samples])[kept]
     first = float(np.clip(np.mean([fitness for fitness, _ in samples]), 0, 1))
-    published, guided = (
-        Models(first, *(select(rows, table[:, column], sitters[kept], merged) for column in (-2, -1)))
-        for rows in (table[:, : row_length(region, guided=False)], table[:, :-2])
-    )
-    along = square = 1e-9  # Least squares for the blend's share beside the guide
-    for face, cases, truth, in_mind in trials:
-        left = shares(recall_region(face, region, cases, guided, first))
-        change = np.asarray(list(left.values()), np.float32) @ cases.inks[list(left)] - in_mind
-        along, square = along + change @ (truth - in_mind), square + change @ change
-    return Taught(published, guided, float(np.clip(along / square, 0, 1)))
+
+    def models(rows: np.ndarray) -> Models:
+        gain, weight = (select(rows, table[:, column], sitters[kept], merged) for column in (-2, -1))
+        return Models(first, gain, weight)
+
+    return Taught(models(table[:, : row_length(region, guided=False)]), models(table[:, :-2]))
 
 
 def _samples(

@@ -20,6 +20,7 @@ from sketchcbr.errors import TrainingError, reason
 from sketchcbr.imagine.guide import Guide, Imagined
 from sketchcbr.learn import head, library
 from sketchcbr.learn.flags import Flag, Look, flags_of, look_at
+from sketchcbr.learn.mix import fit_mix
 from sketchcbr.learn.pairs import DrawingFiles, Pair, align, alone
 from sketchcbr.learn.prior import fit_prior
 from sketchcbr.learn.retrieval import teach_region
@@ -133,7 +134,8 @@ def _from_drawings(pairs: Sequence[Pair], card: Card, merge: int) -> Artist:
     face, lone = lender.cases.face, [alone(own.original, own.fingerprint) if own.paired else own for own in pairs]
     examples = library.examples_of(lone, face)
     cases = library.build_cases(examples, face, [library.group(examples, region, merge) for region in face.regions])
-    return replace(lender, card=card, cases=cases, trust=0.0, paired=False)
+    artist = replace(lender, card=card, cases=cases, trust=0.0, paired=False)
+    return replace(artist, mix=fit_mix(artist))
 
 
 def _from_pairs(pairs: Sequence[Pair], card: Card, merge: int, progress: Progress) -> Artist:
@@ -148,9 +150,10 @@ def _from_pairs(pairs: Sequence[Pair], card: Card, merge: int, progress: Progres
     imagined = dict(enumerate(each("Imagining", imagine, pairs[:FOR_RETRIEVAL], progress)))
     jobs = [(region, own, merge > 0) for region, own in zip(face.regions, groups, strict=True)]
     taught = each("Learning to recall", lambda job: teach_region(examples, imagined, *job), jobs, progress)
-    published, guided, mix = zip(*taught, strict=True)
+    published, guided = zip(*taught, strict=True)
     cases, trust = library.build_cases(examples, face, groups), library.fit_trust(examples, face, groups, merge > 0)
-    artist = Artist(card, guide, cases, published, guided, np.array(mix), trust, broad_prior(), Hand())
+    artist = Artist(card, guide, cases, published, guided, np.zeros(len(taught)), trust, broad_prior(), Hand())
+    artist = replace(artist, mix=fit_mix(artist))
 
     def expect(pair: Pair) -> Imagined:  # A full artist would recall this very pair, so the guide alone stands in.
         imagined = guide.imagine(view := replace(pair.view))

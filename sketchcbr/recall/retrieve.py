@@ -35,6 +35,7 @@ class Choice(NamedTuple):
     case: int
     fitness: float  # θ: the blend's expected likeness to what the artist would draw, from 0 to 1
     weight: float  # ω: the case's share in the blend
+    share: float = 1.0  # The blend's share of the region in the sketch, beside the guide's
 
 
 class Face(NamedTuple):
@@ -63,6 +64,7 @@ class Models:
     first_fitness: Annotated[float, Field(ge=0, le=1)]  # θ of a first case, on average
     gain: Regressor
     weight: Regressor
+    pinned: int | None = None  # A case that a visitor has picked, in place of those recalled. It is never stored.
 
     def __call__(self, rows: np.ndarray, *_: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.gain(rows).clip(-1, 1), self.weight(rows).clip(0.05, 1)
@@ -174,7 +176,12 @@ def _pull(target: np.ndarray, current: np.ndarray, rows: np.ndarray) -> np.ndarr
 def recall(face: Face, cases: Cases, models: Sequence[Models], limit: int = MAX_ITERATIONS) -> list[list[Choice]]:
     """Return the choices of each of the nine regions."""
     parts = zip(cases.face.regions, cases.by_region, models, strict=True)
-    return [recall_region(face, region, own, judge, judge.first_fitness, limit) for region, own, judge in parts]
+    return [
+        recall_region(face, region, own, judge, judge.first_fitness, limit)
+        if judge.pinned is None
+        else [Choice(judge.pinned, judge.first_fitness, 1.0)]
+        for region, own, judge in parts
+    ]
 
 
 def shares(choices: Sequence[Choice]) -> dict[int, float]:

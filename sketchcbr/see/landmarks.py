@@ -14,6 +14,7 @@ REGIONS = {
     "right cheek": (356, 454, 361, 397, 365),
     "chin": (150, 176, 152, 400, 379),
 }
+KINDS = np.array([name.split()[-1] for name in REGIONS])  # Each region's name without its side
 POINTS = np.concatenate(list(REGIONS.values()))  # (67,) indices into the mesh
 REGION_OF_POINT = np.repeat(np.arange(len(REGIONS)), [len(points) for points in REGIONS.values()])
 
