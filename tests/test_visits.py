@@ -1,6 +1,7 @@
 """What the server keeps for a page, and for how long. The clock is ours here."""
 
 import os
+import re
 import shutil
 import threading
 import time
@@ -86,6 +87,25 @@ def test_an_idle_visit_keeps_only_its_photo_and_shows_the_same(studio, monkeypat
     with WORK.taking(WORK.total):  # As a large photo does
         assert not any(view() for view in views)
     assert studio.visits.open(0).easel.shown().image.tobytes() == images[0].tobytes()
+
+
+def test_a_guest_sees_and_picks_only_those_cases_of_a_full_artist_that_their_photo_recalls(studio):
+    fine = load_artist("fine")
+    full = replace(fine, cases=replace(fine.cases, counts=fine.cases.counts * 0 + 1))
+    studio.gallery._listed = {"full": full}
+
+    def act(host, do, **more):
+        action = sketching.SketchAction(turn=0, do=do, controls=CONTROLS | {"artist": "full"}, artist="full", **more)
+        reply = sketching.act(studio, studio.visits.open("page"), action, Path(), lambda: host)
+        return reply.problem or {int(n) - 1 for n in re.findall(r"Case (\d+)", reply.slots["casebook"])}
+
+    act(False, "example")
+    every, recalled = act(True, "cases"), act(False, "cases")
+    assert every == set(range(32)) and 0 < len(recalled) <= 10
+    assert act(False, "pin", region=2, case=min(recalled)) == recalled
+    assert "no such case" in act(False, "pin", region=2, case=min(every - recalled))
+    assert "no such case" in act(True, "pin", region=2, case=32)
+    assert act(True, "pin", region=2, case=min(every - recalled)) == every
 
 
 def test_a_download_that_would_not_fit_in_memory_is_refused(studio):

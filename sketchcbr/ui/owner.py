@@ -27,6 +27,14 @@ def check_host(site: Site, request: Any) -> None:
     site.check_host(unquote(request.headers.get(SECRET_HEADER, "")), address(request))
 
 
+def is_host(site: Site, request: Any) -> bool:
+    try:
+        check_host(site, request)
+    except SketchError:
+        return False
+    return True
+
+
 def check_teacher(site: Site, request: Any) -> None:
     """Refuse a visitor who may not teach, pull and publish."""
     if settings().teaching is None:

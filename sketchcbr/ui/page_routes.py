@@ -4,6 +4,7 @@ They bypass Gradio's events, of which the last to finish wins, and which reload 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 from fastapi import FastAPI, Header, Request
@@ -17,7 +18,7 @@ from sketchcbr.see.photo import load_photo
 from sketchcbr.study.site import TooFastError
 from sketchcbr.ui import needs, sketching, teaching
 from sketchcbr.ui.markup import Picture, explain, jpeg
-from sketchcbr.ui.owner import check_teacher
+from sketchcbr.ui.owner import check_teacher, is_host
 from sketchcbr.ui.studio import Studio
 from sketchcbr.ui.visit import VISIT_HEADER, Reply
 
@@ -50,8 +51,9 @@ def page_routes(studio: Studio) -> FastAPI:
         """The body is the photo, if the action brings one."""
         asked, visit = sketching.SketchAction.model_validate_json(action), visits.open(key)
         async with studio.scratch.received(request) as upload:
+            act = partial(sketching.act, studio, visit, asked, upload, partial(is_host, studio.site, request))
             return await studio.drawing.run(
-                lambda: visit.sketching.answer(asked.turn, lambda: sketching.act(studio, visit, asked, upload)),
+                lambda: visit.sketching.answer(asked.turn, act),
                 need=0,  # It takes its memory once it is this action's turn.
             )
 

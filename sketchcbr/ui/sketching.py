@@ -14,7 +14,7 @@ from sketchcbr import Result
 from sketchcbr.memory import WORK
 from sketchcbr.pipeline import SIZES, can_draw
 from sketchcbr.see.examples import EXAMPLES, example
-from sketchcbr.ui import needs
+from sketchcbr.ui import casebook, needs
 from sketchcbr.ui.easel import Easel
 from sketchcbr.ui.gallery import Gallery
 from sketchcbr.ui.markup import explain, fragments
@@ -44,19 +44,24 @@ class Controls(BaseModel):
 class SketchAction(BaseModel):
     turn: int
     controls: Controls
-    do: Literal["redraw", "upload", "example", "remove", "choose", "save"]
+    do: Literal["redraw", "upload", "example", "remove", "choose", "save", "cases", "pin"]
     example: Literal[EXAMPLES] = EXAMPLES[0]  # type: ignore[valid-type]
     face: int | None = 0
     suffix: Literal["png", "svg", "gif"] = "png"
+    region: Annotated[int, Field(ge=0, lt=len(casebook.NAMES))] | None = None  # Whose cases to list, or to pin
+    case: int | None = None  # None goes back to those recalled.
+    artist: str = ""  # Whose case it is. A page may send its pins again when another artist is chosen.
 
 
-def act(studio: Studio, visit: Visit, action: SketchAction, upload: Path) -> Reply:
+def act(
+    studio: Studio, visit: Visit, action: SketchAction, upload: Path, is_host: casebook.IsHost = lambda: False
+) -> Reply:
     """Carry out an action. What is refused leaves the photo and the portrait as they were."""
     with WORK.taking(visit.need):
-        return _reply(studio, visit, action, upload)
+        return _reply(studio, visit, action, upload, is_host)
 
 
-def _reply(studio: Studio, visit: Visit, action: SketchAction, upload: Path) -> Reply:
+def _reply(studio: Studio, visit: Visit, action: SketchAction, upload: Path, is_host: casebook.IsHost) -> Reply:
     reply = Reply()
     try:
         easel = _change_photo(visit, action, upload)
@@ -64,11 +69,14 @@ def _reply(studio: Studio, visit: Visit, action: SketchAction, upload: Path) -> 
         reply.facts["empty"] = easel is None
         reply.slots["thumbnail"] = fragments.photo(easel)
         if easel is None or action.do in ("upload", "example"):  # No other photo's portrait may stay.
-            reply.slots["stage"] = fragments.no_portrait()
+            reply.slots |= {"stage": fragments.no_portrait(), "casebook": ""}
         options = action.controls.options(studio.gallery)
         reply.slots["credit"] = fragments.credit(options["artist"].card)
         if easel:
+            _change_cases(easel, action, options, studio.gallery, is_host)
             reply.slots["stage"] = _stage(easel, options, action.controls, studio.gallery)
+        if easel and easel.region is not None:
+            reply.slots["casebook"] = casebook.casebook(easel, options, action.controls.artist, easel.region, is_host)
         if easel and action.do == "save":
             path = studio.scratch.path(f"portrait.{action.suffix}")
             _save(easel, options | {"size": action.controls.size}, path)
@@ -91,6 +99,19 @@ def _change_photo(visit: Visit, action: SketchAction, upload: Path) -> Easel | N
             easel.choose(action.face)
     visit.easel = easel
     return easel
+
+
+def _change_cases(
+    easel: Easel, action: SketchAction, options: dict[str, Any], gallery: Gallery, is_host: casebook.IsHost
+) -> None:
+    if action.region is not None:
+        easel.region = action.region
+    elif action.do == "cases" and easel.region is None:
+        easel.region = casebook.FIRST
+    if action.do == "pin" and action.region is None:
+        easel.pins.pop(gallery.artist(action.artist), None)
+    elif action.do == "pin" and action.region is not None:
+        casebook.pin(easel, options | {"artist": gallery.artist(action.artist)}, action.region, action.case, is_host)
 
 
 def _stage(easel: Easel, options: dict[str, Any], controls: Controls, gallery: Gallery) -> str:

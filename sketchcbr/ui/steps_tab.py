@@ -14,18 +14,18 @@ from sketchcbr.recall.cases import Cases
 from sketchcbr.recall.retrieve import Choice
 from sketchcbr.see.landmarks import REGIONS
 from sketchcbr.ui.easel import Easel
-from sketchcbr.ui.events import PRIVATE, bare, send
+from sketchcbr.ui.events import PRIVATE, bare, send, slot
 from sketchcbr.ui.markup import Picture, fragments, notice
 from sketchcbr.ui.picker import data_url
 from sketchcbr.ui.studio import Studio
 from sketchcbr.ui.visit import VISIT_HEADER
 
 _ABOUT = (
-    "The app keeps examples of how this artist drew each part of a face: its cases. Each round it recalls "
-    "the case that should help most. Fitness, from 0 to 1, is how like the artist's own drawing it expects "
-    "the part to be; weight is how much of the new case goes into the blend."
+    "Each round recalls the case that should help most. Fitness, from 0 to 1, is how like the artist's own drawing "
+    "the part is expected to be; weight is how much of the new case goes into the blend."
 )
 _NOTHING_YET = "Make a portrait in the Sketch tab, then come back to see how it was drawn."
+_HIDDEN = "hidden"  # A plot that is taken out of the page makes Gradio's script fail at the next resize.
 _COLOURS = {name: f"hsl({40 * n}, 70%, {(38, 55)[n % 2]}%)" for n, name in enumerate(REGIONS)}
 
 
@@ -43,7 +43,7 @@ def steps_tab(studio: Studio, tab: gr.Tab) -> None:
 
     def step_of(easel: Easel | None, result: Result | None, number: float | None) -> tuple:
         if easel is None or result is None:
-            return notice(_NOTHING_YET), "", "", gr.update(visible=False)
+            return notice(_NOTHING_YET), "", "", gr.update(visible=_HIDDEN)
         number = int(np.clip(number or 1, 1, len(result.steps)))
         step = result.steps[number - 1]
         choices = next((earlier.choices for earlier in reversed(result.steps[:number]) if earlier.choices), ())
@@ -52,7 +52,7 @@ def steps_tab(studio: Studio, tab: gr.Tab) -> None:
             for region, own in zip(REGIONS, choices, strict=False)
             for n, choice in enumerate(own, 1)
         ]
-        plot = gr.update(value=pd.DataFrame(rows, columns=["Part", "Round", "Fitness"]), visible=bool(rows))
+        plot = gr.update(value=pd.DataFrame(rows, columns=["Part", "Round", "Fitness"]), visible=bool(rows) or _HIDDEN)
         title = f"<h3>Step {number} of {len(result.steps)}: {step.title}</h3><p>{step.text}</p>"
         easel.steps.append(picture := Picture(step.render()))
         cases = notice(_ABOUT, "about") + _recalled(result.artist.cases, choices) if choices else ""
@@ -64,6 +64,10 @@ def steps_tab(studio: Studio, tab: gr.Tab) -> None:
 
     def start(request: gr.Request) -> tuple:
         return gr.update(value=1, maximum=count(request)), gr.Timer(active=False), "Play"
+
+    def finish(request: gr.Request) -> tuple:
+        last = count(request)
+        return gr.update(value=last, maximum=last), gr.Timer(active=False), "Play", *show(request, last)
 
     def toggle(request: gr.Request, label: str, number: int | None) -> tuple:
         playing, number = label == "Play", number or 1
@@ -85,13 +89,18 @@ def steps_tab(studio: Studio, tab: gr.Tab) -> None:
         with gr.Column(min_width=300):
             picture = bare(elem_id="step")
         with gr.Column(min_width=300):
+            slot("cases-problem")
+            slot("casebook")
+    with gr.Row(equal_height=False):
+        with gr.Column(min_width=300):
             table = gr.HTML(padding=False)
+        with gr.Column(min_width=300):
             plot = gr.LinePlot(
                 x="Round",
                 y="Fitness",
                 color="Part",
                 color_map=_COLOURS,
-                colors_in_legend=[],  # Nine do not fit. The cases above wear the colours instead.
+                colors_in_legend=[],  # Nine do not fit. The cases beside it wear the colours instead.
                 color_title="",
                 label="Fitness by round",
                 visible=False,
@@ -99,8 +108,10 @@ def steps_tab(studio: Studio, tab: gr.Tab) -> None:
             )
     timer = gr.Timer(1.1, active=False)
     shown, player = [title, picture, table, plot], [slider, timer, play]
-    drawn = send(tab.select, "sketch", do="redraw")  # The portrait may still be on its way.
+    drawn = send(tab.select, "sketch", do="cases")  # The portrait may still be on its way.
     drawn.then(start, None, player, **PRIVATE).then(show, slider, shown, **PRIVATE)
+    again = gr.Button(elem_id="step-again")  # The page's script presses it once a picked case is drawn.
+    again.click(finish, None, [*player, *shown], trigger_mode="always_last", **PRIVATE)
     slider.change(show, slider, shown, trigger_mode="always_last", **PRIVATE)
     play.click(toggle, [play, slider], player, **PRIVATE)
     timer.tick(advance, slider, player, **PRIVATE)
@@ -109,7 +120,7 @@ def steps_tab(studio: Studio, tab: gr.Tab) -> None:
 def _recalled(cases: Cases, choices: Sequence[Sequence[Choice]]) -> str:
     cells = []
     for name, region, own in zip(REGIONS, cases.face.regions, choices, strict=False):
-        case, fitness, weight = own[-1]
+        case, fitness, weight, _ = own[-1]
         picture = data_url(Image.fromarray(255 - cases.sketches[case][region.box] * region.inside))
         cells.append(
             f'<figure style="--own: {_COLOURS[name]}"><img src="{picture}" alt="The case recalled for the {name}">'

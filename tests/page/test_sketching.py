@@ -62,6 +62,29 @@ def test_upload_restyle_compare_download_and_step(page, astronaut, tmp_path):
     expect(page.locator("#step-title")).to_contain_text("Step 7 of")
 
 
+def test_a_picked_case_changes_the_portrait_until_it_is_undone(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    press(page, "Try Eileen Collins")
+    recalled = (result := sketch(example())).image
+    assert same(shown(page), recalled)
+    tab(page, "Steps")
+    changes(page, "#casebook .paper", lambda: press(page, "Nose"))
+    cases = page.get_by_role("radiogroup", name="Cases of the nose").get_by_role("radio")
+    expect(cases).to_have_count(len(result.artist.cases.sketches) + 1)
+    changes(page, "#casebook .paper", lambda: cases.first.press("ArrowRight"))
+    expect(page.locator("#casebook label", has=page.locator(":checked:focus"))).to_contain_text("Case 1 100%")
+    expect(page.locator("#step-title")).to_contain_text("Exaggerate")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    tab(page, "Sketch")
+    picked = Image.open(saved(page, "Save PNG"))
+    assert picked.tobytes() != recalled.tobytes() and same(picked, shown(page))
+    tab(page, "Steps")
+    changes(page, "#casebook .paper", lambda: press(page, "Undo all picks"))
+    expect(cases.first).to_be_checked()
+    tab(page, "Sketch")
+    assert Image.open(saved(page, "Save PNG")).tobytes() == recalled.tobytes()
+
+
 def test_the_decoder_alone_decides_what_is_a_photo(page, astronaut):
     second = {"save_all": True, "append_images": [Image.fromarray(astronaut)]}
     files = {"IMG_4821.HEIC": ("HEIF", {}), "a.HEIF": ("HEIF", {}), "a.mpo": ("MPO", second), "IMG": ("JPEG", {})}

@@ -1,9 +1,10 @@
 // The Sketch tab. Any file goes to the server, whose decoder alone decides what is a photo.
-const PHOTO = "photo-problem", STAGE = "stage-problem";
+const PHOTO = "photo-problem", STAGE = "stage-problem", CASES = "cases-problem";
 const limit = () => Number($("#photo input").dataset.limit);
+const undoes = (pin, {do: what, artist, region}) => what === "pin" && artist === pin.artist && region === (pin.region ?? region);
 
 class Sketch extends Channel {
-  history = [];  // What led to the photo and face on the page, in case the server has let go of them
+  history = [];  // What led to the photo, face and cases on the page, in case the server has let go of them
 
   started() { this.send({do: "redraw"}); }
 
@@ -12,12 +13,13 @@ class Sketch extends Channel {
     this.send({do: "redraw", beside: STAGE});
   }
 
-  clicked(action) { this.send({...action, beside: PHOTO}); }
+  clicked(action) { this.send({...action, beside: ["cases", "pin"].includes(action.do) ? CASES : PHOTO}); }
 
   send(action) {
     // These cannot fail, so nothing that led up to them matters any more. An upload may, and then changes nothing.
     if (["example", "remove"].includes(action.do)) this.forget(({do: what}) => what !== "save" && !this.saving, true);
     if (action.do === "choose") this.forget(({do: what}) => what === "choose" && !this.saving);
+    if (action.do === "pin") this.forget(earlier => undoes(action, earlier) && !this.saving);
     return super.send(action);
   }
 
@@ -45,7 +47,18 @@ class Sketch extends Channel {
       reply.problem = "The server has deleted this photo, as it soon does; add it again.";
       action.beside = PHOTO;
     } else if (reply.facts.empty === false && ["upload", "example"].includes(action.do)) this.history = [action];
-    else if (action.do === "choose" && this.history.length) this.history = [this.history[0], action];
+    else if (["choose", "pin"].includes(action.do) && this.history.length && !(action.do === "pin" && reply.problem)) {
+      const stays = earlier => action.do === "pin" ? !undoes(action, earlier) : earlier.do !== "choose";
+      this.history = [...this.history.filter(stays), action];
+    }
+  }
+
+  show(action, reply) {
+    super.show(action, reply);
+    if (this.queue.length) return;
+    // A radio button that has been clicked no longer follows its attribute.
+    for (const input of document.querySelectorAll("#casebook input")) input.checked = input.defaultChecked;
+    if (action.do === "pin") $("#step-again")?.click();
   }
 }
 const sketch = sketchcbr.sketch = new Sketch("sketch"), snapshots = new Camera("#photo");
