@@ -25,9 +25,10 @@ from sketchcbr.draw.exaggerate import convex_weights
 from sketchcbr.files import save_bytes
 from sketchcbr.geometry import blur, pixel_grid, remap, similarity, transform, warp_map
 from sketchcbr.learn import retrieval
+from sketchcbr.learn.evaluate import check_pairs
 from sketchcbr.learn.pairs import tighten
 from sketchcbr.learn.selection import FEATURE_COUNTS, REGRESSORS, mrmr
-from sketchcbr.learn.train import check_enough, read_pairs, train
+from sketchcbr.learn.train import read_pairs, train
 from sketchcbr.metrics import nmi
 from sketchcbr.recall.cases import FACE
 from sketchcbr.recall.retrieve import compose, face_of, recall
@@ -222,7 +223,7 @@ def main(source: Path, output: Path) -> None:
         pairs, left_out = read_pairs(files, progress)
         tell(left_out)
         shown = pairs[:: max(1, len(pairs) // SHOWN)][:SHOWN]
-        check_enough(len(pairs := [pair for pair in pairs if pair not in shown]), 0)
+        check_pairs(len(pairs := [pair for pair in pairs if pair not in shown]))
         artist, samples_of = trained(pairs, progress)
     sittings = [Sitting(pair, artist) for pair in shown]
     parts = learning(artist, samples_of), recalling(sittings), exaggerating(artist, pairs, sittings), sampling(sittings)

@@ -213,6 +213,8 @@ def test_leaving_out_scores_each_pair_once_by_an_artist_that_never_saw_it(pairs,
     rows, failed, _ = leave_out(Lineup(files, {own.name: own.maker for own in contenders}), contenders, files, folds)
     assert [row["ours"].name for row in rows] == sorted(unseen) == [file.name for file in files] and not failed
     assert all(row["theirs"].scores["Scoot"] == 1 for row in rows)
+    with pytest.raises(TrainingError, match="leaves 1 pairs"):
+        leave_out(Lineup(files[:2], {}), contenders, files[:2], folds)
 
 
 def test_adding_pairs_is_one_command_and_an_interruption_changes_nothing(command, full_artist, tmp_path, monkeypatch):

@@ -9,8 +9,8 @@ from PIL import Image
 from sketchcbr.artist.model import Artist, Card
 from sketchcbr.errors import TrainingError, reason
 from sketchcbr.learn.library import MIN_GROUP, fold_of
-from sketchcbr.learn.pairs import PairFiles
-from sketchcbr.learn.train import Progress, each, quiet, read_pairs, train
+from sketchcbr.learn.pairs import Pair, PairFiles, alone
+from sketchcbr.learn.train import MIN_PAIRS, Progress, each, quiet, read_pairs, train
 from sketchcbr.metrics import scores
 from sketchcbr.result import Result
 from sketchcbr.study.contenders import Contender
@@ -69,16 +69,29 @@ def leave_out(
     """Score each pair by artists of the same kinds, trained without it or, with `folds`, without its tenth."""
     pairs, left_out = read_pairs(files, progress)
     parts = fold_of(len(pairs)) if folds else np.arange(len(pairs))
-    merged = {own: own.source.cases.merged for own in contenders if isinstance(own.source, Artist)}
+    hands = {own: (own.source.cases.merged, own.source.paired) for own in contenders if isinstance(own.source, Artist)}
+    if any(paired for _, paired in hands.values()):
+        check_pairs(len(pairs) - np.bincount(parts, minlength=1).max())
     rows: list[dict[str, Scored]] = []
     for done, part in enumerate(np.unique(parts)):
         progress("Retraining", done, parts.max() + 1)
         others = [pair for pair, own in zip(pairs, parts, strict=True) if own != part]
-        kinds = {kind: train(others, Card("fold"), MIN_GROUP * kind) for kind in set(merged.values())}
-        fresh = {own.name: own._replace(source=kinds[kind]).maker for own, kind in merged.items()}
+        kinds = {kind: _retrained(others, *kind) for kind in set(hands.values())}
+        fresh = {own.name: own._replace(source=kinds[kind]).maker for own, kind in hands.items()}
         found = compare(lineup.part({pair.name for pair in pairs} - {pair.name for pair in others}, fresh), shown=shown)
         rows, left_out = rows + found.rows, left_out | found.left_out
     return Comparison(sorted(rows, key=lambda row: next(iter(row.values())).name), left_out, lineup.notes)
+
+
+def check_pairs(count: int) -> None:
+    """Refuse so few pairs that an artist would learn from their drawings alone."""
+    if count < MIN_PAIRS:
+        raise TrainingError(f"That leaves {count} pairs to train on, and {MIN_PAIRS} are needed; add more.")
+
+
+def _retrained(pairs: Sequence[Pair], merged: bool, paired: bool) -> Artist:
+    given = pairs if paired else [alone(pair.original, pair.fingerprint) for pair in pairs]
+    return train(given, Card("fold"), MIN_GROUP * merged)
 
 
 def mean_scores(scored: Sequence[Scored]) -> dict[str, float]:
