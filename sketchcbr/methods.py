@@ -10,11 +10,13 @@ from sketchcbr.artist.model import Artist
 from sketchcbr.cores import both
 from sketchcbr.draw.contours import line_drawing
 from sketchcbr.draw.lines import fit_lines
-from sketchcbr.draw.plan import plan
+from sketchcbr.draw.plan import Plan, plan
 from sketchcbr.draw.portrait import draw
-from sketchcbr.draw.strokes import NO_STROKES, Strokes
+from sketchcbr.draw.strokes import NO_STROKES, Hand, Strokes
 from sketchcbr.draw.trace import split
 from sketchcbr.imagine.guide import Imagined
+from sketchcbr.marks.layers import layers_of
+from sketchcbr.marks.model import Marks
 from sketchcbr.recall.adapt import ROUNDS, adapt, sitting_of
 from sketchcbr.recall.retrieve import MAX_ITERATIONS, Choice, compose, face_of, recall, shares
 from sketchcbr.recall.sampling import Sampling, expected_sketch, sharpen
@@ -28,6 +30,7 @@ class State(NamedTuple):
     tone: Callable[[], np.ndarray]  # Most states are never looked at.
     strokes: Strokes = NO_STROKES
     choices: Sequence[Sequence[Choice]] = ()
+    marked: bool = False  # As in a `Figure`
 
 
 def case_based(view: View, artist: Artist, limit: int = MAX_ITERATIONS) -> Iterator[State]:
@@ -56,24 +59,40 @@ def line_based(view: View, artist: Artist, sampling: Sampling) -> Iterator[State
 
 
 def portrait(view: View, artist: Artist, without: Collection[str] = ()) -> Iterator[State]:
-    """The whole pipeline. Ablations run it `without` the "guide", "cases", "sharpening" or "lines"."""
+    """The whole pipeline. Ablations run it `without` the "guide", "cases", "sharpening", "lines" or "marks"."""
     imagined, _ = both(partial(artist.guide.imagine, view), partial(observe, view))
     states, expected = expect(view, artist, imagined, without)
     yield from states
-    features, outlines, hatching, tone = draw(
-        plan(view, expected, None if "lines" in without else artist.lines), artist.hand
-    )
-    blank = partial(np.zeros_like, tone)
-    yield State(
-        "Draw the features", "The artist's usual lines are fitted to the eyes, nose, mouth and jaw.", blank, features
-    )
-    strokes = Strokes.join(features, outlines)
-    yield State(
-        "Trace the rest", "Other lines are followed where they lead: ears, glasses, wrinkles, collars.", blank, strokes
-    )
-    strokes = Strokes.join(strokes, hatching)
+    planned = plan(view, expected, None if "lines" in without else artist.lines)
+    if artist.marks is None or "marks" in without:
+        yield from _in_pencil(planned, artist.hand)
+    else:
+        yield from _in_marks(planned, artist.marks)
+
+
+def _in_marks(planned: Plan, marks: Marks) -> Iterator[State]:
+    layers = layers_of(planned, marks.habits, marks.breadth)
+    (features, outlines, _), tone, relief = layers.work, layers.tone, marks.relief(layers)
+    yield from _lined(features, outlines, tone)
+    lines = Strokes.join(features, outlines)
+    yield State("Weigh the tone", "Each part is given as much ink as this artist gives it.", lambda: tone, lines)
+    text = "A small network chooses the artist's marks for each place: strands, hatching, dots, grain or solid ink."
+    yield State("Make the marks", text, lambda: relief, lines, marked=True)
+
+
+def _in_pencil(planned: Plan, hand: Hand) -> Iterator[State]:
+    features, outlines, hatching, tone = draw(planned, hand)
+    yield from _lined(features, outlines, tone)
+    strokes, blank = Strokes.join(features, outlines, hatching), partial(np.zeros_like, tone)
     yield State("Hair and shade", "Strokes run the way the hair grows, until they are dark enough.", blank, strokes)
     yield State("Rub in tone", "Soft pencil fills in what the artist would not show as strokes.", lambda: tone, strokes)
+
+
+def _lined(features: Strokes, outlines: Strokes, tone: np.ndarray) -> Iterator[State]:
+    blank, text = partial(np.zeros_like, tone), "The artist's usual lines are fitted to the eyes, nose, mouth and jaw."
+    yield State("Draw the features", text, blank, features)
+    text = "Other lines are followed where they lead: ears, glasses, wrinkles, collars."
+    yield State("Trace the rest", text, blank, Strokes.join(features, outlines))
 
 
 def expect(

@@ -16,7 +16,7 @@ from sketchcbr.artist.model import Artist
 from sketchcbr.cores import serial_blas
 from sketchcbr.draw.exaggerate import exaggerated
 from sketchcbr.errors import ArtistError, SketchError
-from sketchcbr.geometry import chain, invert, resample, shrunk, transform, zoom
+from sketchcbr.geometry import chain, invert, resample, transform, zoom
 from sketchcbr.methods import State
 from sketchcbr.recall.sampling import Sampling
 from sketchcbr.render.page import Figure, Page
@@ -33,6 +33,7 @@ FRAMES = ("head", "photo")
 SIZES = range(64, 4097)
 MAX_EXAGGERATION = 4
 GROUP_DETAIL, BROADEST = 1200, 2.2  # Canvas pixels across a page before the pencil grows, and by how much it may
+TOOTH = 0.18  # The paper's own grain under marks. It is finer than theirs, and keeps a large print crisp.
 Method = Callable[[View, Artist], Iterable[State]]
 
 
@@ -117,9 +118,12 @@ def run(
         if amount:
             warp = exaggerated(view, artist.cases, artist.trust, amount)
             strokes, tone = warp.strokes(strokes), warp.picture(tone)
-        return Figure(strokes, tone, view.shape, chain(invert(view.from_photo), to_page))
+        return Figure(strokes, tone, view.shape, chain(invert(view.from_photo), to_page), state.marked)
 
     def page_of(*figures: Figure) -> Page:
+        if artist.marks and figures[0].marked:
+            habits = artist.marks.habits
+            return Page((width, height), figures, TOOTH * (1 - habits.hardness), habits.medium)
         return Page((width, height), figures, artist.hand.grain * bool(len(figures[0].strokes.ends)))
 
     def picture(state: State) -> Image.Image:
@@ -136,9 +140,9 @@ def run(
     def drawn(view: View) -> tuple[list[State], Figure]:
         """In a group, a small head gets a broader pencil: finer strokes would not show, and would fill the memory."""
         breadth = np.clip(max(extent) * view.from_photo[0, 0] / GROUP_DETAIL, 1, BROADEST) if len(sitters) > 1 else 1
-        states = list(method(view, replace(artist, hand=artist.hand.broader(float(breadth)))))
+        states = list(method(view, artist.broader(float(breadth))))
         last = figure(view, states[-1], exaggeration)
-        return states, replace(last, tone=shrunk(last.tone, 2)) if breadth > 1.5 else last
+        return states, replace(last, tone=last.ink(*view.shape[::-1])) if breadth > 1.5 else last
 
     states, foremost = drawn(first)
     # The others are copied, so that a crowd's views are not all kept.

@@ -36,7 +36,7 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    image: Image.Image  # 8-bit grey
+    image: Image.Image  # 8-bit grey, or RGB if the artist's ink or paper has a colour
     steps: list[Step]  # The first is the photo in the sketch's frame, the last the sketch itself.
     artist: Artist
     page: Page | None = field(repr=False)  # None if the method draws no strokes

@@ -16,6 +16,7 @@ for name in [name for name in os.environ if name.startswith(("HF_", "SKETCHCBR_"
 os.environ.update(
     HF_ENDPOINT=HUB.url, HF_HOME=HOME.name, HF_TOKEN="hf_test", HF_HUB_DISABLE_XET="1", SKETCHCBR_DATA=HOME.name
 )
+os.environ.update(SKETCHCBR_STEPS="0")  # Practice takes a minute; tests/test_marks.py has some.
 os.environ.update(HF_XET_CLIENT_RETRY_MAX_ATTEMPTS="1", HF_XET_CLIENT_RETRY_BASE_DELAY="10ms")
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from sketchcbr.artist.model import Artist
 from sketchcbr.draw.lines import TEMPLATE, LinePrior
+from sketchcbr.marks.model import Marks
 from sketchcbr.recall.models import Regressor
 from sketchcbr.recall.retrieve import Models, column_names
 from sketchcbr.see.landmarks import POINTS, REGIONS
@@ -43,6 +44,7 @@ def describe(artist: Artist) -> Tree:
         "trust": artist.trust,
         "lines": _describe_lines(artist.lines),
         "pencil": vars(artist.hand),
+        "marks": artist.marks and _describe_marks(artist.marks),
         "paired": artist.paired,
     }
 
@@ -64,6 +66,7 @@ def rebuild(tree: Tree) -> Artist:
         "trust": tree["trust"],
         "lines": _rebuild_lines(tree["lines"]),
         "hand": tree["pencil"],
+        "marks": tree.get("marks"),
         "paired": tree.get("paired", True),
     }
     return _adapter().validate_python(fields)
@@ -97,6 +100,12 @@ def _rebuild_models(models: Tree, region: str) -> Tree:
         return regressor | {"columns": np.array([numbers[name] for name in regressor["columns"]], np.int32)}
 
     return models | {"gain": rebuilt(models["gain"]), "weight": rebuilt(models["weight"])}
+
+
+def _describe_marks(marks: Marks) -> Tree:
+    habits = _picked(marks.habits, ("tones", "strands", "hatching", "slant", "dot", "hardness"))
+    habits["medium"] = _picked(marks.habits.medium, ("ink", "paper"))
+    return {"habits": habits, "network": marks.network.tree()}
 
 
 def _describe_lines(prior: LinePrior) -> Tree:

@@ -1,6 +1,6 @@
 """Everything that is known of one artist."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -10,6 +10,7 @@ from sketchcbr.draw.lines import LinePrior
 from sketchcbr.draw.strokes import Hand
 from sketchcbr.errors import ArtistError
 from sketchcbr.imagine.guide import Guide
+from sketchcbr.marks.model import Marks
 from sketchcbr.recall.cases import MAX_CASES, Cases
 from sketchcbr.recall.retrieve import Models, row_length
 from sketchcbr.see.landmarks import REGIONS
@@ -56,6 +57,7 @@ class Artist:
     lines: LinePrior
     hand: Hand
     paired: bool = True  # Whether it learned from photos too. If not, what only pairs can teach is borrowed.
+    marks: Marks | None = None  # Without them, as in version 1, it draws with the pencil alone.
 
     def __post_init__(self) -> None:
         for guided, models in enumerate((self.published, self.guided)):
@@ -67,6 +69,10 @@ class Artist:
     @property
     def name(self) -> str:
         return self.card.name
+
+    def broader(self, times: float) -> "Artist":
+        """Return the same artist with a thicker pencil or pen."""
+        return replace(self, hand=self.hand.broader(times), marks=self.marks and replace(self.marks, breadth=times))
 
     def __repr__(self) -> str:
         return f"<Artist {self.name!r}: {len(self.cases.photos)} {'merged' if self.cases.merged else 'full'} cases>"

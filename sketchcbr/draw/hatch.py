@@ -74,8 +74,8 @@ def _hatch(
         skew, turn = 0.09 * whim[3], winding * np.copysign(pace / radius * (0.6 + 0.8 * abs(whim[4])), whim[4])
         dx, dy = heading(field, x, y, 1.0, 0.0)
         behind, ahead = path[_LONGEST::-1][: steps + 1], path[_LONGEST::1][: steps + 1]
-        first = _LONGEST - _grow(tone, field, owed, spacing, x, y, -dx, -dy, skew, -turn, pace, behind)
-        last = _LONGEST + _grow(tone, field, owed, spacing, x, y, dx, dy, skew, turn, pace, ahead)
+        first = _LONGEST - grow(tone, field, owed, spacing, x, y, -dx, -dy, skew, -turn, pace, behind)
+        last = _LONGEST + grow(tone, field, owed, spacing, x, y, dx, dy, skew, turn, pace, ahead)
         stroke = path[first : last + 1]
         if len(stroke) < 3:
             continue
@@ -91,7 +91,7 @@ def _hatch(
 
 
 @kernel
-def _grow(
+def grow(
     tone: np.ndarray,
     field: np.ndarray,
     owed: np.ndarray,

@@ -49,6 +49,17 @@ def other_lines(seen: Observed) -> np.ndarray:
     return np.maximum(_silhouette(seen, hairy), within * inner) * _wander(hairy.shape)
 
 
+def contours(seen: Observed, smooth: float, jaw: np.ndarray) -> np.ndarray:
+    """Return the lines that only some artists close: around `smooth` hair, at the hairline and along the `jaw`."""
+    parts = seen.parts
+    outer = _rim(parts.background) * ramp(blur(parts.hair + parts.beard, 3), 0.05, 0.3)
+    hair = np.maximum(outer, 0.7 * _rim(parts.hair) * ramp(blur(seen.skin, 3), 0.1, 0.3))
+    chin = (
+        0.8 * _rim(seen.face) * jaw * ramp(blur(parts.skin, 3), 0.4, 0.7) * ramp(blur(seen.texture.edges, 2), *FINGERS)
+    )
+    return np.maximum(smooth * hair, chin) * _wander(outer.shape)
+
+
 def _silhouette(seen: Observed, hairy: np.ndarray) -> np.ndarray:
     """The line is heavier on the side in shadow. Dark hair needs none: its own strokes end it."""
     fair = ramp(local_mean(seen.texture.darkness, seen.parts.hair, 8, 0.01), *FAIR)

@@ -8,7 +8,6 @@ from sketchcbr.cores import both
 from sketchcbr.draw import flow, linework
 from sketchcbr.draw.hatch import Course
 from sketchcbr.draw.lines import LinePrior
-from sketchcbr.draw.tone import Tones, tones
 from sketchcbr.draw.trace import split
 from sketchcbr.imagine.guide import Imagined
 from sketchcbr.see.observe import Observed, observe
@@ -27,7 +26,7 @@ class Plan(NamedTuple):
     excess: np.ndarray  # Its ink on the features that is no tone, for lines to make up
     lines: np.ndarray
     template: list[np.ndarray]  # (n, 3) x, y and amount of ink
-    tones: Tones
+    tone: np.ndarray  # The expected sketch without its lines
     manner: flow.Manner
     locks: np.ndarray
     hair: Course
@@ -54,4 +53,4 @@ def plan(view: View, imagined: Imagined, prior: LinePrior | None) -> Plan:
 
     hatching, lines = both(hatched, lined)
     locks, hair, beard, shade = hatching
-    return Plan(view, seen, ink, *lines, tones(seen, ink, tone), manner, locks, hair, beard, shade)
+    return Plan(view, seen, ink, *lines, tone, manner, locks, hair, beard, shade)

@@ -10,6 +10,7 @@ from sketchcbr.draw.eyes import eyes, runs
 from sketchcbr.draw.hatch import hatch
 from sketchcbr.draw.plan import Plan
 from sketchcbr.draw.strokes import Hand, Strokes
+from sketchcbr.draw.tone import Tones, tones
 from sketchcbr.draw.trace import claim, press, trace
 from sketchcbr.geometry import blur, doubled, ramp
 from sketchcbr.render.raster import lay
@@ -36,6 +37,12 @@ class Drawing(NamedTuple):
     tone: np.ndarray  # (2H, 2W) float32 ink that is rubbed in, not drawn
 
 
+class LineWork(NamedTuple):
+    features: Strokes
+    outlines: Strokes
+    hollows: np.ndarray  # (H, W) float32: open eyes and the inside of the mouth, which get no shade
+
+
 class Shading(NamedTuple):
     """A part's (H, W) float32 ink, divided between strokes and what is rubbed in under them."""
 
@@ -45,14 +52,10 @@ class Shading(NamedTuple):
 
 def draw(plan: Plan, hand: Hand) -> Drawing:
     """Each layer makes up for the ink that the earlier ones left owing."""
-    seen, taken = plan.seen, np.zeros(plan.view.shape, bool)
-    irises, open_eyes = eyes(plan.view, plan.ink, hand)
-    features = Strokes.join(_template(plan, hand, taken), irises)
-    hollows = np.maximum(open_eyes, seen.mouth)
-    outlines = trace(plan.lines, taken | (hollows > 0.3), hand)
-    skin = _skin(plan, hand, Strokes.join(features, outlines), hollows)
-    hair, beard = _hair(plan, hand, plan.tones.hair, plan.locks), _hair(plan, hand, plan.tones.beard, 0 * plan.locks)
-    cloth = _cloth(plan, hand)
+    (features, outlines, hollows), wanted = line_work(plan, hand), tones(plan.seen, plan.ink, plan.tone)
+    skin = _skin(plan, wanted, hand, Strokes.join(features, outlines), hollows)
+    hair, beard = _hair(plan, hand, wanted.hair, plan.locks), _hair(plan, hand, wanted.beard, 0 * plan.locks)
+    cloth = _cloth(plan, hand, wanted.cloth)
 
     def the_rest() -> tuple[Strokes, Strokes, np.ndarray]:
         rubbed = skin.rubbed + hair.rubbed + beard.rubbed + cloth.rubbed
@@ -62,6 +65,14 @@ def draw(plan: Plan, hand: Hand) -> Drawing:
     on_head, rest = both(lambda: hatch(hair.hatched, plan.hair, hand), the_rest)
     on_chin, shade, tone = rest
     return Drawing(features, outlines, Strokes.join(on_head, on_chin, shade), tone)
+
+
+def line_work(plan: Plan, hand: Hand) -> LineWork:
+    taken = np.zeros(plan.view.shape, bool)
+    irises, open_eyes = eyes(plan.view, plan.ink, hand)
+    features = Strokes.join(_template(plan, hand, taken), irises)
+    hollows = np.maximum(open_eyes, plan.seen.mouth)
+    return LineWork(features, trace(plan.lines, taken | (hollows > 0.3), hand), hollows)
 
 
 def _template(plan: Plan, hand: Hand, taken: np.ndarray) -> Strokes:
@@ -76,16 +87,16 @@ def _template(plan: Plan, hand: Hand, taken: np.ndarray) -> Strokes:
     return Strokes.of(paths)
 
 
-def _skin(plan: Plan, hand: Hand, lines: Strokes, hollows: np.ndarray) -> Shading:
+def _skin(plan: Plan, wanted: Tones, hand: Hand, lines: Strokes, hollows: np.ndarray) -> Shading:
     light = np.ones(plan.view.shape, np.float32)
     lay(light, lines)
     owed = np.maximum(plan.excess - blur(1 - light, 1.0), 0)
-    ink = hand.darkness * (plan.tones.skin + owed) * (1 - hollows) * plan.view.inside
+    ink = hand.darkness * (wanted.skin + owed) * (1 - hollows) * plan.view.inside
     shown = _without_faint(ink, hand.highlights)
     stroked = np.maximum(plan.seen.features, ramp(blur(shown, 5), *BROAD_SHADE))  # A few ticks would look like dirt.
     stroked *= (1 - (1 - ON_FACE) * plan.seen.face) * (1 - plan.seen.parts.glasses)
     hatched, rubbed = _divided(shown, 1 - hand.shading * stroked)
-    modelling = plan.tones.modelling * (1 - np.maximum(0.7 * hollows, plan.seen.mouth)) * plan.view.inside
+    modelling = wanted.modelling * (1 - np.maximum(0.7 * hollows, plan.seen.mouth)) * plan.view.inside
     return Shading(hatched, rubbed + (1 - rubbed) * (FAINT_RUBBED * (ink - shown) + modelling))
 
 
@@ -99,8 +110,8 @@ def _hair(plan: Plan, hand: Hand, density: np.ndarray, locks: np.ndarray) -> Sha
     return _divided(ink, hand.smudge * rubbed * within)
 
 
-def _cloth(plan: Plan, hand: Hand) -> Shading:
-    density = hand.darkness * plan.tones.cloth * (1 + CLOTH_RELIEF * np.tanh(plan.seen.relief))
+def _cloth(plan: Plan, hand: Hand, wanted: np.ndarray) -> Shading:
+    density = hand.darkness * wanted * (1 + CLOTH_RELIEF * np.tanh(plan.seen.relief))
     faint = hand.highlights + hand.clothes * plan.seen.parts.clothes
     return _divided(_without_faint(1 - np.exp(-density * plan.view.inside), faint), CLOTH_RUBBED)
 
@@ -119,18 +130,20 @@ def _divided(ink: np.ndarray, share: np.ndarray | float) -> Shading:
 def _refined(plan: Plan, rubbed: np.ndarray, hand: Hand) -> np.ndarray:
     """Return rubbed tone at the photo's finer resolution, with its strands and creases, and teeth as they are."""
     tone = doubled(rubbed) + doubled(STRANDS * rubbed * (1 - 0.6 * rubbed)) * plan.seen.texture.creases
+    return (tone + teeth(plan, hand)).clip(0, BLACKEST)
+
+
+def teeth(plan: Plan, hand: Hand) -> np.ndarray:
+    """Return (2H, 2W) ink between the lips: none on the brightest tooth, and the artist's darkest in the throat."""
+    texture, ink = plan.seen.texture, np.zeros_like(plan.seen.texture.fine_light)
     left, top, width, height = cv2.boundingRect((plan.seen.mouth > 0.01).astype(np.uint8))
-    if width:
-        box = np.s_[2 * top : 2 * (top + height), 2 * left : 2 * (left + width)]
-        tone[box] += _teeth(plan, hand, doubled(plan.seen.mouth[top : top + height, left : left + width]), box)
-    return tone.clip(0, BLACKEST, out=tone)
-
-
-def _teeth(plan: Plan, hand: Hand, mouth: np.ndarray, box: tuple[slice, slice]) -> np.ndarray:
-    """Return the ink between the lips: none on the brightest tooth, and the artist's darkest in the throat."""
-    texture = plan.seen.texture
+    if not width:
+        return ink
+    box = np.s_[2 * top : 2 * (top + height), 2 * left : 2 * (left + width)]
+    mouth = doubled(plan.seen.mouth[top : top + height, left : left + width])
     light, wide_open = texture.fine_light[box], mouth > 0.8
     skin = np.average(texture.light, weights=plan.seen.face + 1e-9)
     brightest = np.percentile(light[wide_open], 85) if wide_open.sum() > LEAST_TEETH else max(light.max(), skin)
     darkest = np.interp(hand.darkness * np.percentile(plan.ink[::3, ::3], 99.5), (0, 1), THROAT)
-    return mouth * darkest * (ramp(brightest - light, *TEETH) + GAPS * texture.creases[box].clip(0))
+    ink[box] = mouth * darkest * (ramp(brightest - light, *TEETH) + GAPS * texture.creases[box].clip(0))
+    return ink

@@ -38,8 +38,8 @@ def tones(seen: Observed, ink: np.ndarray, imagined: np.ndarray) -> Tones:
     """`imagined` is the tone of the guide's `ink`, without its lines."""
     by_darkness = np.interp(blur(seen.texture.darkness, 2.5), DARKNESS, DENSITY).astype(np.float32)
     density = _usual_density(seen, ink, imagined) * by_darkness
-    beard = density * ramp(seen.parts.beard, *DOUBTFUL) * _fullness(seen)
-    return Tones(_skin(seen, imagined), _modelling(seen), _hair(seen, density), beard, _cloth(seen, density, imagined))
+    beard = density * beard_share(seen)
+    return Tones(_skin(seen, imagined), modelling(seen), _hair(seen, density), beard, _cloth(seen, density, imagined))
 
 
 def _usual_density(seen: Observed, ink: np.ndarray, imagined: np.ndarray) -> float:
@@ -64,15 +64,19 @@ def _skin(seen: Observed, imagined: np.ndarray) -> np.ndarray:
     return (shadow + kept * (imagined - shadow)) * seen.skin * (1 - seen.hidden)
 
 
-def _modelling(seen: Observed) -> np.ndarray:
+def modelling(seen: Observed) -> np.ndarray:
     hollow = np.tanh((0.75 * blur(seen.relief, 1.1) + 0.04).clip(0))
     return MODELLING * hollow * seen.skin * (OFF_FACE + (1 - OFF_FACE) * seen.face * (1 - seen.hidden))
 
 
-def _hair(seen: Observed, density: np.ndarray) -> np.ndarray:
+def hair_share(seen: Observed) -> np.ndarray:
     """Doubt between hair and skin is settled, but a pixel that is partly background is a wisp."""
     person = 1 - seen.parts.background
-    hair = density * person * ramp(seen.parts.hair / (person + 1e-3), *DOUBTFUL)
+    return person * ramp(seen.parts.hair / (person + 1e-3), *DOUBTFUL)
+
+
+def _hair(seen: Observed, density: np.ndarray) -> np.ndarray:
+    hair = density * hair_share(seen)
     return np.maximum(hair, STRAYS * blur(hair, 2.5) * seen.parts.background)
 
 
@@ -84,10 +88,12 @@ def _cloth(seen: Observed, density: np.ndarray, imagined: np.ndarray) -> np.ndar
     return clothes * parts.clothes + density * on_head
 
 
-def _fullness(seen: Observed) -> np.ndarray:
+def beard_share(seen: Observed) -> np.ndarray:
     """Return 1 where a beard hides the skin, be it darker or lighter, and less on stubble."""
+    if not (beard := ramp(seen.parts.beard, *DOUBTFUL)).any():
+        return beard
     light, cheeks = seen.texture.light, seen.parts.skin * seen.face * (1 - seen.features) + 1e-6
     skin_nearby = local_mean(light, cheeks, 20)
     unlike_skin = ramp(np.abs(blur(light, 1.5) - skin_nearby), *UNLIKE_SKIN)
     rough = ramp(blur(np.abs(light - blur(light, 1.5)), 4), *ROUGH) * blur(seen.parts.beard, 5)
-    return THINNEST + (1 - THINNEST) * np.maximum(np.maximum(unlike_skin, rough), 1 - seen.face)
+    return beard * (THINNEST + (1 - THINNEST) * np.maximum(np.maximum(unlike_skin, rough), 1 - seen.face))

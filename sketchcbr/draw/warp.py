@@ -59,7 +59,8 @@ class Warp:
 
     def picture(self, picture: np.ndarray) -> np.ndarray:
         """Move a picture of ink that spans the canvas. Paper comes in from beyond the edge."""
-        return remap(picture, self.backward(len(picture) // self.shape[0]), 0)
+        places = self.backward(len(picture) // self.shape[0])
+        return cv2.remap(picture, places, None, cv2.INTER_CUBIC)  # A linear one would fade fine hatching in bands.
 
     def _travel(self, time: float) -> np.ndarray:
         """Return how far each node is carried, by the midpoint rule."""

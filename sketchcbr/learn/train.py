@@ -1,31 +1,29 @@
 """Fit a whole artist, stage by stage."""
 
-import warnings
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from sketchcbr import methods
 from sketchcbr.artist.catalogue import shipped_artist
 from sketchcbr.artist.model import Artist, Card
-from sketchcbr.cores import serial_blas
 from sketchcbr.draw.lines import broad_prior
 from sketchcbr.draw.strokes import Hand
 from sketchcbr.errors import TrainingError, reason
 from sketchcbr.imagine.guide import Guide, Imagined
 from sketchcbr.learn import head, library
 from sketchcbr.learn.flags import Flag, Look, flags_of, look_at
+from sketchcbr.learn.marks.lesson import learn_marks
 from sketchcbr.learn.mix import fit_mix
 from sketchcbr.learn.pairs import DrawingFiles, Pair, align, alone
 from sketchcbr.learn.prior import fit_prior
+from sketchcbr.learn.progress import Progress, each, quiet
 from sketchcbr.learn.retrieval import teach_region
 from sketchcbr.recall.cases import MAX_CASES
 from sketchcbr.recall.retrieve import face_of
+from sketchcbr.settings import settings
 
 MIN_PAIRS = 8  # With fewer, only their drawings are learned from.
 LENDER = "fine"  # The shipped artist that lends what only pairs can teach
@@ -33,35 +31,11 @@ LENDER = "fine"  # The shipped artist that lends what only pairs can teach
 FOR_FIRST_HEAD, FOR_RETRIEVAL, FOR_LINES, FOR_EVIDENCE = 16, 100, 120, 32
 HEAD_SAMPLES = 400_000
 
-# It is told the stage, and how many of how many parts are done. Raising an exception in it cancels.
-Progress = Callable[[str, int, int], None]
 Preview = Callable[[Artist], None]  # It is offered the artist as it stands, now and then.
-
-warnings.filterwarnings("ignore", r"\d+ tasks", module="joblib")  # Its remark on work that was cancelled
-
-
-def quiet(stage: str, done: int, total: int) -> None:
-    """A `Progress` that shows nothing."""
 
 
 def unseen(_: object) -> None:
     """A `Preview` that shows nothing."""
-
-
-def each(stage: str, work: Callable[..., Any], items: Sequence[Any], progress: Progress) -> list[Any]:
-    """Do `work` on each item in parallel, on whichever joblib backend is active, and stop when `progress` raises.
-
-    By default that is threads: worker processes would outlive a killed parent with its faces, and hold up its exit.
-    """
-    with serial_blas():
-        results = Parallel(-1, prefer="threads", return_as="generator")(map(delayed(work), items))
-        with closing(results):
-            done: list[Any] = []
-            progress(stage, 0, len(items))
-            for result in results:
-                done.append(result)
-                progress(stage, len(done), len(items))
-            return done
 
 
 def read_pairs(
@@ -124,8 +98,7 @@ def train(
         artist = _from_pairs(paired, card, merge, progress)
     else:
         artist = _from_drawings(pairs, card, merge)
-    preview(artist)
-    return artist
+    return learn_marks(artist, pairs, settings().steps, progress, preview)
 
 
 def _from_drawings(pairs: Sequence[Pair], card: Card, merge: int) -> Artist:
@@ -134,7 +107,7 @@ def _from_drawings(pairs: Sequence[Pair], card: Card, merge: int) -> Artist:
     face, lone = lender.cases.face, [alone(own.original, own.fingerprint) if own.paired else own for own in pairs]
     examples = library.examples_of(lone, face)
     cases = library.build_cases(examples, face, [library.group(examples, region, merge) for region in face.regions])
-    artist = replace(lender, card=card, cases=cases, trust=0.0, paired=False)
+    artist = replace(lender, card=card, cases=cases, trust=0.0, paired=False, marks=None)
     return replace(artist, mix=fit_mix(artist))
 
 

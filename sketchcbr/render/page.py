@@ -10,6 +10,7 @@ from PIL import Image
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.geometry import chain, transform, zoom
 from sketchcbr.render import raster
+from sketchcbr.render.medium import Medium
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,14 @@ class Figure:
     tone: np.ndarray  # float32 ink over the whole canvas, at any resolution
     shape: tuple[int, ...]  # The canvas's
     to_page: np.ndarray  # (2, 3) scale and shift
+    marked: bool = False  # If so, `tone` is the whole portrait in relief, and already holds the `strokes`.
+
+    def ink(self, width: int, height: int) -> np.ndarray:
+        """Return the tone at a size. Marks are enlarged before they are cut, so that their edges stay sharp."""
+        if self.marked and width > self.tone.shape[1]:
+            return raster.cut(cv2.resize(self.tone, (width, height), interpolation=cv2.INTER_CUBIC))
+        how = cv2.INTER_AREA if self.marked or width <= 0.6 * self.tone.shape[1] else cv2.INTER_LINEAR
+        return cv2.resize(raster.cut(self.tone) if self.marked else self.tone, (width, height), interpolation=how)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,35 +36,30 @@ class Page:
     size: tuple[int, int]  # Width and height in pixels
     figures: Sequence[Figure]
     grain: float = 0.0
+    medium: Medium = Medium()  # noqa: RUF009 - it is frozen.
 
     def scaled(self, side: int) -> "Page":
         """Return the same page with a long side of `side` pixels."""
         scale = side / max(self.size)
         figures = [replace(f, to_page=chain(f.to_page, zoom((-0.5, -0.5), scale))) for f in self.figures]
-        return Page((max(1, round(self.size[0] * scale)), max(1, round(self.size[1] * scale))), figures, self.grain)
+        width, height = (max(1, round(side * scale)) for side in self.size)
+        return replace(self, size=(width, height), figures=figures)
 
-    def strokes(self) -> Strokes:
-        """Return every stroke, in the page's pixels."""
-        return Strokes.join(*(figure.strokes.moved(figure.to_page) for figure in self.figures))
-
-    def toned(self) -> np.ndarray:
-        """Return the (H, W) float32 page with the tone alone; 1 is bare paper."""
+    def light(self) -> np.ndarray:
+        """Return the (H, W) float32 page; 1 is bare paper."""
         light = np.ones(self.size[::-1], np.float32)
-        for figure in self.figures:
+        for figure in self.figures:  # One by one, so that a crowd's strokes are never all copied
             edges = transform(figure.to_page, np.array([(0, 0), figure.shape[::-1]]) - 0.5) + 0.5
             (left, top), (right, bottom) = np.rint(edges).astype(int)
             if right > left and bottom > top:
-                how = cv2.INTER_LINEAR if right - left > 0.6 * figure.tone.shape[1] else cv2.INTER_AREA
-                tone = cv2.resize(1 - figure.tone, (right - left, bottom - top), interpolation=how)
-                part = light[max(top, 0) : bottom, max(left, 0) : right]
-                part *= tone[max(-top, 0) :, max(-left, 0) :][: part.shape[0], : part.shape[1]]
+                ink, part = figure.ink(right - left, bottom - top), light[max(top, 0) : bottom, max(left, 0) : right]
+                part *= np.subtract(1, ink, out=ink)[max(-top, 0) :, max(-left, 0) :][: part.shape[0], : part.shape[1]]
+            if not figure.marked:
+                raster.lay(light, figure.strokes.moved(figure.to_page))
         return light
 
-    def finish(self, light: np.ndarray) -> Image.Image:
-        return Image.fromarray(raster.finish(light, self.grain, self.figures[0].to_page[0, 0]))
+    def finish(self, light: np.ndarray) -> np.ndarray:
+        return raster.finish(light, self.grain, self.figures[0].to_page[0, 0])
 
     def image(self) -> Image.Image:
-        light = self.toned()
-        for figure in self.figures:  # One by one, so that a crowd's strokes are never all copied
-            raster.lay(light, figure.strokes.moved(figure.to_page))
-        return self.finish(light)
+        return self.medium.coloured(self.finish(self.light()))

@@ -49,6 +49,24 @@ def _lay(light: np.ndarray, points: np.ndarray, ends: np.ndarray, first_row: int
         start = end
 
 
+def cut(relief: np.ndarray) -> np.ndarray:
+    """Return the (H, W) float32 ink of marks in relief. An edge steeper than a pixel is spread over one."""
+    ink = np.empty_like(relief)
+    halves(partial(_cut, relief, ink), len(ink))
+    return ink
+
+
+@kernel
+def _cut(relief: np.ndarray, ink: np.ndarray, first_row: int, end_row: int) -> None:
+    zero, half, one, width = np.float32(0), np.float32(0.5), np.float32(1), relief.shape[1]
+    for row in range(first_row, end_row):
+        above, here, below = relief[max(row - 1, 0)], relief[row], relief[min(row + 1, len(relief) - 1)]
+        for n in range(width):
+            across, down = here[min(n + 1, width - 1)] - here[max(n - 1, 0)], below[n] - above[n]
+            steepness = max(half * np.sqrt(across * across + down * down), one)
+            ink[row, n] = min(max((here[n] - half) / steepness + half, zero), one)
+
+
 def finish(light: np.ndarray, grain: float, scale: float) -> np.ndarray:
     """Return the uint8 page, with the graphite caught on the paper's tooth; `scale` is pixels a canvas pixel."""
     return _finish(light, _tooth(int(np.clip(round(_TILE * scale), 8, 2048))), np.float32(grain))

@@ -6,22 +6,31 @@ import numpy as np
 
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.render import raster
-from sketchcbr.render.page import Page
+from sketchcbr.render.page import Figure, Page
+from sketchcbr.render.vectors import as_strokes
 
 FRAMES, RUBBING = 44, 6  # For the strokes, then for rubbing in the tone
 MAX_SIDE = 1024
+UNCOVERS = 1.8  # How many times as wide as itself a stroke uncovers the portrait
 
 
 def save_replay(page: Page, path: Path) -> None:
-    """Write a looping GIF. It starts slowly, on the features, and hurries through the hatching."""
+    """Write a looping GIF in which the strokes uncover the portrait. It starts slowly, on the features."""
     page = page.scaled(min(max(page.size), MAX_SIDE))
-    strokes, tone = page.strokes(), page.toned()
-    paths, light, frames = strokes.paths(), np.ones_like(tone), []
+    portrait, strokes = page.light(), Strokes.join(*(_in_order(own).moved(own.to_page) for own in page.figures))
+    strokes.points[:, 2:] = strokes.points[:, 2:] * (UNCOVERS, 0) + (1, 1)
+    covered, frames, ends = np.ones_like(portrait), [], np.r_[0, strokes.ends]
     cuts = np.searchsorted(strokes.ends, len(strokes.points) * np.linspace(0, 1, FRAMES + 1) ** 3, "right")
     for start, stop in zip(cuts[:-1], cuts[1:], strict=True):  # noqa: RUF007
-        raster.lay(light, Strokes.of(paths[start:stop]))
-        frames.append(page.finish(light))
-    frames += [page.finish(light * (1 - (1 - tone) * np.float32(n / RUBBING))) for n in range(1, RUBBING + 1)]
-    frames = [frame.point(lambda grey: round(grey / 8.5) * 17 // 2) for frame in frames]  # 31 greys pack smaller.
-    durations = [90] * (len(frames) - 1) + [3000]
-    frames[0].save(path, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0, optimize=False)
+        raster.lay(covered, Strokes(strokes.points[ends[start] : ends[stop]], strokes.ends[start:stop] - ends[start]))
+        frames.append(page.finish(portrait + covered * (1 - portrait)))
+    frames += [page.finish(portrait + covered * (n / RUBBING) * (1 - portrait)) for n in reversed(range(RUBBING))]
+    frames[:-1] = [frame // 8 * 8 + frame // 32 for frame in frames[:-1]]  # 32 greys pack smaller.
+    first, *rest = map(page.medium.indexed, frames)
+    durations = [90] * len(rest) + [3000]
+    first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, optimize=False)
+
+
+def _in_order(figure: Figure) -> Strokes:
+    """The lines that the marks were made from go first."""
+    return Strokes.join(figure.strokes, as_strokes(figure)) if figure.marked else figure.strokes

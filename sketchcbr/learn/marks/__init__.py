@@ -1,0 +1,1 @@
+"""Learn an artist's marks from their drawings."""
