@@ -8,7 +8,7 @@ from sketchcbr.artist.folder import public_files
 from sketchcbr.artist.repo import open_repo
 from sketchcbr.errors import ArtistError
 
-_CODE = (".py", ".npz", ".onnx", ".js", ".css", ".html", ".jinja")
+_CODE = (".py", ".npz", ".txt", ".onnx", ".js", ".css", ".html", ".jinja")
 _README = """---
 title: sketchcbr
 emoji: ✏️
