@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from sketchcbr import methods
-from sketchcbr.artist.catalogue import DEFAULT_ARTIST, load_artist, shipped_artist
+from sketchcbr.artist.catalogue import DEFAULT_ARTIST, PAIRED_ARTIST, load_artist, shipped_artist
 from sketchcbr.artist.model import Artist
 from sketchcbr.cores import serial_blas
 from sketchcbr.draw.exaggerate import exaggerated
@@ -53,7 +53,7 @@ def sketch(
     `sampling` adjusts the "lines" method. The same input gives the same sketch.
     """
     check_options(method, size, exaggeration, frame)
-    artist = shipped_artist(DEFAULT_ARTIST) if artist is None else load_artist(artist)
+    artist = shipped_artist(default_artist(method)) if artist is None else load_artist(artist)
     check_method(artist, method)
     if isinstance(photo, list | tuple):
         sitters = list(photo)
@@ -79,6 +79,12 @@ def check_options(method: str, size: int, exaggeration: float, frame: str) -> No
         raise SketchError(f"Choose a size from {SIZES[0]} to {SIZES[-1]} pixels.")
     if not 0 <= exaggeration <= MAX_EXAGGERATION:
         raise SketchError(f"Choose an exaggeration from 0 to {MAX_EXAGGERATION}.")
+
+
+def default_artist(*methods: str) -> str:
+    """Return the shipped name of who draws when no artist is named. Methods that are compared get the same one."""
+    usual = shipped_artist(DEFAULT_ARTIST)
+    return DEFAULT_ARTIST if all(can_draw(usual, method) for method in methods) else PAIRED_ARTIST
 
 
 def can_draw(artist: Artist, method: str) -> bool:
@@ -121,7 +127,7 @@ def run(
         return Figure(strokes, tone, view.shape, chain(invert(view.from_photo), to_page), state.marked)
 
     def page_of(*figures: Figure) -> Page:
-        if artist.marks and figures[0].marked:
+        if artist.marks and foremost.marked:  # The earlier steps are on the same paper.
             habits = artist.marks.habits
             return Page((width, height), figures, TOOTH * (1 - habits.hardness), habits.medium)
         return Page((width, height), figures, artist.hand.grain * bool(len(figures[0].strokes.ends)))

@@ -8,6 +8,7 @@ from sketchcbr.cores import serial_blas
 from sketchcbr.draw.strokes import NO_STROKES
 from sketchcbr.draw.trace import split
 from sketchcbr.geometry import blur, ramp, zoom
+from sketchcbr.render.medium import Medium
 from sketchcbr.render.page import Figure, Page
 from sketchcbr.see.sitter import largest_sitter
 from sketchcbr.see.view import UNIT, View, look
@@ -45,5 +46,6 @@ class Preview:
             ink += 0.75 * ramp(blur(np.abs(blur(view.grey - last[1].grey, 1.5)), 4), 0.025, 0.006) * (last[2] - ink)
         view.kept.clear()
         self._last = (artist, view, ink)
+        medium = artist.marks.habits.medium if artist.marks else Medium()
         figure = Figure(NO_STROKES, ink, view.shape, zoom((-0.5, -0.5), SIZE / len(ink)))
-        return Page((SIZE, SIZE), [figure], artist.hand.grain).image()
+        return Page((SIZE, SIZE), [figure], artist.hand.grain, medium).image()

@@ -17,7 +17,7 @@ from sketchcbr.learn.pairs import DrawingFiles, read_pair
 from sketchcbr.learn.placing import anchors, find_face, from_clicks
 from sketchcbr.learn.review import correct
 from sketchcbr.learn.sources import check_none_lost
-from sketchcbr.learn.train import LENDER, _from_drawings, read_pairs
+from sketchcbr.learn.train import _from_drawings, read_pairs
 from sketchcbr.learn.verdict import summary
 from sketchcbr.pipeline import NEED_PAIRS
 from sketchcbr.see.landmarks import POINTS, face_unit
@@ -91,7 +91,7 @@ def test_three_clicks_place_a_face_that_the_mesh_sees_or_does_not(pairs, tmp_pat
 
 
 def test_a_few_drawings_make_a_full_artist_with_a_plain_report(drawn_artist):
-    artist, lender, report = load_artist(drawn_artist), load_artist(LENDER), read_report(drawn_artist)
+    artist, lender, report = load_artist(drawn_artist), load_artist("fine"), read_report(drawn_artist)
     assert not artist.paired and lender.paired and not artist.cases.merged and len(artist.cases.sketches) == 3
     assert np.abs(artist.cases.shifts).max() < 1e-3 and artist.guide.head.digest == lender.guide.head.digest
     for words in ("learned from 3 drawings", "just 2 pairs", "Verdict", "Merging needs 8", "Left out: photo."):

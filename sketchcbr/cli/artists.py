@@ -22,6 +22,7 @@ from sketchcbr.learn.matching import PREVIEW, REVIEW_SHEET, gather, match_folder
 from sketchcbr.learn.pairs import DrawingFiles, PairFiles
 from sketchcbr.learn.sources import SOURCES, Sources, check_none_lost, read_sources
 from sketchcbr.seal import is_sealed
+from sketchcbr.settings import MOST_STEPS
 
 if TYPE_CHECKING:
     from sketchcbr.learn.train import Progress
@@ -118,6 +119,10 @@ def train(
     credit: Annotated[str, typer.Option(help="Who made the drawings.")] = "",
     terms: Annotated[str, typer.Option(help="How others may use the artist.")] = "",
     keep_flagged: Annotated[bool, typer.Option("--keep-flagged", help="Also learn from what review doubts.")] = False,
+    steps: Annotated[
+        int | None,
+        typer.Option(min=0, max=MOST_STEPS, help="How long to practise the marks.", show_default="SKETCHCBR_STEPS"),
+    ] = None,
     force: Force = False,
 ) -> None:
     """Learn an artist from drawings, with or without their photos, and write it with a report."""
@@ -138,7 +143,7 @@ def train(
     with opened_with(gather, *record.sources) as files, bars() as progress, _previews(output) as show:
         if add and not force:
             check_none_lost(card, files, before.sources)
-        lesson = teach(files, card, record.merge, progress, show, keep_flagged)
+        lesson = teach(files, card, record.merge, progress, show, keep_flagged, steps)
     tell(lesson.left_out)
     if lesson.left_out and not keep_flagged:
         print(OVERRULE, file=sys.stderr)

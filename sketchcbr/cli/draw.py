@@ -11,18 +11,21 @@ import typer
 from joblib import Parallel, delayed
 
 from sketchcbr import Sampling, SketchError, find_sitters, load_artist, sketch
-from sketchcbr.artist.catalogue import DEFAULT_ARTIST, shipped_artist
+from sketchcbr.artist.catalogue import DEFAULT_ARTIST, PAIRED_ARTIST, shipped_artist
 from sketchcbr.cores import serial_blas
 from sketchcbr.errors import reason
 from sketchcbr.files import check_free
-from sketchcbr.pipeline import METHODS, check_method, check_options
+from sketchcbr.pipeline import METHODS, check_method, check_options, default_artist
 from sketchcbr.result import SUFFIXES, checked_suffix
 from sketchcbr.see.formats import pictures_in
 
 ArtistName = Annotated[
     str | None,
     typer.Option(
-        "--artist", "-a", help="A name from `artists`, a folder or owner/name on the Hub.", show_default=DEFAULT_ARTIST
+        "--artist",
+        "-a",
+        help="A name from `artists`, a folder or owner/name on the Hub.",
+        show_default=f"{DEFAULT_ARTIST}, or {PAIRED_ARTIST} for a method that needs pairs",
     ),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace what is in the way, even if it is not our own result.")]
@@ -50,7 +53,7 @@ def draw(
     check_options(method, size, exaggeration, frame)
     if face != "all" and not (face.isdecimal() and int(face) > 0):
         raise SketchError("Choose --face 1 for the largest face, 2 for the next and so on, or --face all.")
-    hand = shipped_artist(DEFAULT_ARTIST) if artist is None else load_artist(artist)
+    hand = shipped_artist(default_artist(method)) if artist is None else load_artist(artist)
     check_method(hand, method)
     sampling = Sampling(neighbourhood, search, share)
     # Path's own is_dir raises on an overlong name, which is one photo's failure.

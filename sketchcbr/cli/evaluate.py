@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from sketchcbr import Artist, SketchError, TrainingError
-from sketchcbr.artist.catalogue import DEFAULT_ARTIST, SHIPPED
+from sketchcbr.artist.catalogue import PAIRED_ARTIST, SHIPPED
 from sketchcbr.cli.artists import bars, opened, tell
 from sketchcbr.cli.draw import ArtistName, Force, Method
 from sketchcbr.files import check_free, save_bytes
@@ -51,9 +51,9 @@ def evaluate(
         check_free(path, force)
     if csv:
         sheets.check_free_csv(csv, COLUMNS, force)
-    found = read_contenders(contenders, artist or str(SHIPPED / DEFAULT_ARTIST), method)
+    is_fs2k = (pairs / "anno_test.json").exists()  # Only its own artists have a test split there.
+    found = read_contenders(contenders, artist or (str(SHIPPED / PAIRED_ARTIST) if is_fs2k else None), method)
     hands = list(dict.fromkeys(own.source for own in found if isinstance(own.source, Artist)))
-    is_fs2k = (pairs / "anno_test.json").exists()
     with opened(*[pairs] * (not is_fs2k)) as files, bars() as progress:
         if is_fs2k:  # The style is the first artist's.
             files += fs2k.fs2k_pairs(pairs, hands[0].name if hands else artist or "", "test")

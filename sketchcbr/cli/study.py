@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from sketchcbr.artist.catalogue import DEFAULT_ARTIST, SHIPPED
 from sketchcbr.cli.artists import Pairs, opened
 from sketchcbr.cli.draw import ArtistName, Force
 from sketchcbr.cli.evaluate import CONTENDER, MOST_GRID_ROWS, figure_path
@@ -41,7 +40,7 @@ def create(
     study = studies.Study(
         name, question or build.QUESTIONS.get(middle, ""), consent or studies.CONSENT, completion, questions
     )
-    found = read_contenders(contenders, artist or str(SHIPPED / DEFAULT_ARTIST))
+    found = read_contenders(contenders, artist)
     with opened(pairs) as files:
         print(*build.create_study(store.Store(), study, files, found, middle, face_only), sep="\n")
     print(f"See its pictures with `sketchcbr study preview {name}`.")

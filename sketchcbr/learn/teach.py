@@ -39,6 +39,7 @@ def teach(
     progress: Progress = quiet,
     show: Callable[[Image.Image], None] | None = None,
     keep_flagged: bool = False,
+    steps: int | None = None,
 ) -> Lesson:
     """Train on all that the review passes, and report on it. `show` is now and then given the style so far."""
     check_enough(len(files), merge)
@@ -53,7 +54,7 @@ def teach(
         if show:
             show(_beside(artist, pairs, EXAMPLES[:1]))
 
-    artist = train(pairs, replace(card, scores=None, held_out=False), merge, progress, preview)
+    artist = train(pairs, replace(card, scores=None, held_out=False), merge, progress, preview, steps)
     progress("Drawing the report", 0, 1)
     report = Report.of(summary(artist, pairs, left_out), "", _beside(artist, pairs, EXAMPLES))
     progress("Drawing the report", 1, 1)

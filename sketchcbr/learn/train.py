@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from sketchcbr import methods
-from sketchcbr.artist.catalogue import shipped_artist
+from sketchcbr.artist.catalogue import PAIRED_ARTIST, shipped_artist
 from sketchcbr.artist.model import Artist, Card
 from sketchcbr.draw.lines import broad_prior
 from sketchcbr.draw.strokes import Hand
@@ -26,7 +26,6 @@ from sketchcbr.recall.retrieve import face_of
 from sketchcbr.settings import settings
 
 MIN_PAIRS = 8  # With fewer, only their drawings are learned from.
-LENDER = "fine"  # The shipped artist that lends what only pairs can teach
 # Later pairs add little to these parts, so their cost stays bounded.
 FOR_FIRST_HEAD, FOR_RETRIEVAL, FOR_LINES, FOR_EVIDENCE = 16, 100, 120, 32
 HEAD_SAMPLES = 400_000
@@ -88,9 +87,17 @@ def fit_guide(pairs: Sequence[Pair], progress: Progress = quiet) -> tuple[Guide,
 
 
 def train(
-    pairs: Sequence[Pair], card: Card, merge: int = 0, progress: Progress = quiet, preview: Preview = unseen
+    pairs: Sequence[Pair],
+    card: Card,
+    merge: int = 0,
+    progress: Progress = quiet,
+    preview: Preview = unseen,
+    steps: int | None = None,
 ) -> Artist:
-    """Return the artist of these pairs and lone drawings: full or, with `merge`, of means over at least that many."""
+    """Return the artist of these pairs and lone drawings: full or, with `merge`, of means over at least that many.
+
+    Its marks are practised for so many `steps`, or else for as many as the host has set.
+    """
     check_enough(len(pairs), merge)
     card = replace(card, fingerprints=tuple(sorted(pair.fingerprint for pair in pairs)))
     paired = [pair for pair in pairs if pair.paired]
@@ -98,12 +105,12 @@ def train(
         artist = _from_pairs(paired, card, merge, progress)
     else:
         artist = _from_drawings(pairs, card, merge)
-    return learn_marks(artist, pairs, settings().steps, progress, preview)
+    return learn_marks(artist, pairs, settings().steps if steps is None else steps, progress, preview)
 
 
 def _from_drawings(pairs: Sequence[Pair], card: Card, merge: int) -> Artist:
-    """Return the lender with the cases of these drawings, which shift nothing."""
-    lender = shipped_artist(LENDER)
+    """Return an artist with the cases of these drawings, which shift nothing. What only pairs teach is borrowed."""
+    lender = shipped_artist(PAIRED_ARTIST)
     face, lone = lender.cases.face, [alone(own.original, own.fingerprint) if own.paired else own for own in pairs]
     examples = library.examples_of(lone, face)
     cases = library.build_cases(examples, face, [library.group(examples, region, merge) for region in face.regions])

@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sketchcbr.artist.catalogue import DEFAULT_ARTIST, kept_names, load_artist, shipped_names
+from sketchcbr.artist.catalogue import kept_names, load_artist, shipped_artist, shipped_names
 from sketchcbr.artist.folder import CARD
 from sketchcbr.artist.model import Artist
 from sketchcbr.errors import ArtistError, StudyError
 from sketchcbr.learn.matching import listing
-from sketchcbr.pipeline import METHODS, check_method, sketch
+from sketchcbr.pipeline import METHODS, check_method, default_artist, sketch
 from sketchcbr.result import Result
 from sketchcbr.see.formats import is_picture
 
@@ -52,24 +52,25 @@ class Unpacked:
 
 def read_contenders(
     specs: Sequence[str],
-    artist: str = DEFAULT_ARTIST,
+    artist: str | None = None,
     method: str = METHODS[0],
     folder: Callable[[str], Path | None] = folder_here,
     load: Callable[[str], Artist] = load_artist,
 ) -> list[Contender]:
     """Read each "METHOD" (by `artist`), "ARTIST" (with `method`), "ARTIST:METHOD" or folder. Nothing is guessed."""
+    usual = default_artist(method, *(spec.rpartition(":")[2] for spec in specs))
 
     def read(spec: str) -> Contender:
         hand, _, own = spec.rpartition(":")
         if results := folder(spec):
             if spec in (*METHODS, *shipped_names(), *kept_names()):
-                ours = f"{Path(artist).name}:{spec}" if spec in METHODS else f"{spec}:{method}"
+                ours = f"{Path(artist or usual).name}:{spec}" if spec in METHODS else f"{spec}:{method}"
                 raise StudyError(
                     f"{spec} is both a folder and a name of ours; write ./{spec} for the folder, or {ours}."
                 )
             return Contender(results.name, results)
         if spec in METHODS:
-            return Contender(spec, load(artist), spec)
+            return Contender(spec, load(artist) if artist else shipped_artist(usual), spec)
         if own in METHODS:
             return Contender(f"{Path(hand).name}:{own}", load(hand), own)
         if "/" in spec and spec not in kept_names() and not Path(spec).exists() and folder(spec.split("/")[0]):

@@ -2,25 +2,28 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache
+from weakref import WeakKeyDictionary
 
-from PIL import Image
-
-from sketchcbr import Artist, ArtistError, SketchError, load_artist, sketch
+from sketchcbr import Artist, ArtistError, SketchError, find_sitters, load_artist, sketch
 from sketchcbr.artist import shelf
 from sketchcbr.artist.catalogue import DEFAULT_ARTIST, kept_folder, listed_names, shipped_artist, shipped_names
 from sketchcbr.artist.folder import CARD
 from sketchcbr.see.examples import example
+from sketchcbr.ui.markup import data_url
+
+SAMPLE = 240  # Pixels across an artist's sample
 
 
 class Gallery:
     """Its dicts are replaced and never changed, as other threads may be reading them."""
 
     def __init__(self) -> None:
-        default_first = sorted(shipped_names(), key=DEFAULT_ARTIST.__ne__)
-        self._shipped = {name: shipped_artist(name) for name in default_first}
+        masters_first = sorted(shipped_names(), key=lambda name: (name != DEFAULT_ARTIST, shipped_artist(name).paired))
+        self._shipped = {name: shipped_artist(name) for name in masters_first}
+        self._samples: WeakKeyDictionary[Artist, str] = WeakKeyDictionary()
         self._listed: dict[str, Artist | str] = {}  # A text says why the artist is left out.
         self._kept: dict[str, tuple[int, Artist | str]] = {}  # With the time at which its card was written
         self.renamed: dict[str, str] = {}  # The new name of each artist that the page has renamed
@@ -42,8 +45,7 @@ class Gallery:
     def warm(self) -> None:
         """Compile and load all that a sketch needs, then take in the host's other artists."""
         try:
-            for artist in self._shipped.values():
-                sample(artist)
+            self.samples(self._shipped.values())
             self.ready.set()
             for name in listed_names():
                 self._listed = self._listed | {name: _loaded(load_artist, name)}
@@ -51,7 +53,15 @@ class Gallery:
             self.ready.set()
             self.complete.set()
         for method in ("lines", "cbr"):
-            sketch(example(), self._shipped[DEFAULT_ARTIST], method=method, size=64)
+            sketch(example(), method=method, size=64)
+
+    def samples(self, artists: Iterable[Artist]) -> list[str]:
+        """Return each artist's portrait of the example, as a data URL. The photo is looked at once for them all."""
+        sitter, artists = cache(lambda: find_sitters(example(), 1)[0]), list(artists)
+        for artist in artists:
+            if artist not in self._samples:
+                self._samples[artist] = data_url(sketch(sitter(), artist, size=SAMPLE).image)
+        return [self._samples[artist] for artist in artists]
 
     def refresh(self) -> None:
         """Follow the shelf, whether the page or the command has changed it."""
@@ -85,8 +95,3 @@ def _loaded(load: Callable[[str], Artist], name: str) -> Artist | str:
     except SketchError as error:
         logging.getLogger(__name__).warning("%s is left out: %s", name, error)
         return str(error)
-
-
-@lru_cache(maxsize=32)
-def sample(artist: Artist) -> Image.Image:
-    return sketch(example(), artist, size=320).image

@@ -1,5 +1,6 @@
 """What the page shows: fragments of HTML in which text stays text, and pictures served from memory."""
 
+import base64
 import io
 import logging
 import secrets
@@ -35,6 +36,10 @@ def explain(error: Exception) -> str:
 def jpeg(image: Image.Image) -> bytes:
     image.save(packed := io.BytesIO(), "JPEG", quality=92)
     return packed.getvalue()
+
+
+def data_url(image: Image.Image) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg(image)).decode()
 
 
 class Picture:

@@ -1,13 +1,9 @@
 """The gallery on the page: radio buttons that each show a sample."""
 
-import base64
-
 import gradio as gr
-from PIL import Image
 
 from sketchcbr.artist.catalogue import DEFAULT_ARTIST
-from sketchcbr.ui.gallery import Gallery, sample
-from sketchcbr.ui.markup import jpeg
+from sketchcbr.ui.gallery import Gallery
 
 
 def artist_picker(gallery: Gallery) -> gr.Radio:
@@ -20,13 +16,9 @@ def refreshed(gallery: Gallery, chosen: str) -> tuple[str, dict, dict]:
     gallery.refresh()
     artists = gallery.artists
     rules = (
-        f".artists label:nth-of-type({n})::before {{background-image: url({data_url(sample(artist))}) !important}}"
-        for n, artist in enumerate(artists.values(), 1)
+        f".artists label:nth-of-type({n})::before {{background-image: url({sample}) !important}}"
+        for n, sample in enumerate(gallery.samples(artists.values()), 1)
     )
     gone = gallery.complete.is_set() and chosen not in list(artists)
     update = gr.update(choices=list(artists), **{"value": gallery.successor(chosen) or DEFAULT_ARTIST} if gone else {})
     return f"<style>{''.join(rules)}</style>", update, dict(update)
-
-
-def data_url(image: Image.Image) -> str:
-    return "data:image/jpeg;base64," + base64.b64encode(jpeg(image)).decode()

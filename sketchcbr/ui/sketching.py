@@ -12,16 +12,17 @@ from pydantic import BaseModel, Field
 
 from sketchcbr import Result
 from sketchcbr.memory import WORK
-from sketchcbr.pipeline import SIZES, can_draw
+from sketchcbr.pipeline import SIZES, can_draw, default_artist
 from sketchcbr.see.examples import EXAMPLES, example
 from sketchcbr.ui import casebook, needs
 from sketchcbr.ui.easel import Easel
 from sketchcbr.ui.gallery import Gallery
-from sketchcbr.ui.markup import explain, fragments
+from sketchcbr.ui.markup import explain, fragments, notice
 from sketchcbr.ui.studio import Studio
 from sketchcbr.ui.visit import Reply, Visit
 
 SHOWN = 1024  # The portrait's long side on the page
+_STAND_IN = "This method needs photos, and {} learned from drawings alone, so {} draws it."
 
 
 class Controls(BaseModel):
@@ -33,6 +34,12 @@ class Controls(BaseModel):
     frame: str
     size: Annotated[int, Field(le=SIZES[-1])]
     view: Literal["portrait", "slider", "styles"]
+
+    def able(self, gallery: Gallery) -> "Controls":
+        """Return the controls with an artist that can draw by their method."""
+        if can_draw(gallery.artist(self.artist), self.method):
+            return self
+        return self.model_copy(update={"artist": default_artist(self.method)})
 
     def options(self, gallery: Gallery) -> dict[str, Any]:
         """Return the keywords of `sketch` for the portrait on the page."""
@@ -70,13 +77,15 @@ def _reply(studio: Studio, visit: Visit, action: SketchAction, upload: Path, is_
         reply.slots["thumbnail"] = fragments.photo(easel)
         if easel is None or action.do in ("upload", "example"):  # No other photo's portrait may stay.
             reply.slots |= {"stage": fragments.no_portrait(), "casebook": ""}
-        options = action.controls.options(studio.gallery)
+        controls = action.controls.able(studio.gallery)
+        options = controls.options(studio.gallery)
         reply.slots["credit"] = fragments.credit(options["artist"].card)
         if easel:
             _change_cases(easel, action, options, studio.gallery, is_host)
-            reply.slots["stage"] = _stage(easel, options, action.controls, studio.gallery)
+            note = _STAND_IN.format(action.controls.artist, controls.artist) * (controls != action.controls)
+            reply.slots["stage"] = _stage(easel, options, controls, studio.gallery) + (note and notice(note, "credit"))
         if easel and easel.region is not None:
-            reply.slots["casebook"] = casebook.casebook(easel, options, action.controls.artist, easel.region, is_host)
+            reply.slots["casebook"] = casebook.casebook(easel, options, controls.artist, easel.region, is_host)
         if easel and action.do == "save":
             path = studio.scratch.path(f"portrait.{action.suffix}")
             _save(easel, options | {"size": action.controls.size}, path)
@@ -117,9 +126,9 @@ def _change_cases(
 def _stage(easel: Easel, options: dict[str, Any], controls: Controls, gallery: Gallery) -> str:
     easel.show(options)
     if controls.view == "styles":
-        easel.picture(options, _portrait)  # While it is at hand
+        easel.picture(options, _tile)  # While it is at hand
         able = {name: own for name, own in gallery.artists.items() if can_draw(own, options["method"])}
-        styles = {name: easel.picture(options | {"artist": own}, _portrait) for name, own in able.items()}
+        styles = {name: easel.picture(options | {"artist": own}, _tile) for name, own in able.items()}
         return fragments.styles(styles, controls.artist)
     if controls.view == "slider":
         return fragments.slider(easel.picture(options, _framed_photo), easel.picture(options, _portrait))
@@ -133,6 +142,10 @@ def _save(easel: Easel, options: dict[str, Any], path: Path) -> None:
 
 def _portrait(result: Result) -> Image.Image:
     return result.image
+
+
+def _tile(result: Result) -> Image.Image:
+    return result.image.reduce(2)
 
 
 def _framed_photo(result: Result) -> Image.Image:

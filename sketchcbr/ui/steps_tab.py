@@ -15,8 +15,7 @@ from sketchcbr.recall.retrieve import Choice
 from sketchcbr.see.landmarks import REGIONS
 from sketchcbr.ui.easel import Easel
 from sketchcbr.ui.events import PRIVATE, bare, send, slot
-from sketchcbr.ui.markup import Picture, fragments, notice
-from sketchcbr.ui.picker import data_url
+from sketchcbr.ui.markup import Picture, data_url, fragments, notice
 from sketchcbr.ui.studio import Studio
 from sketchcbr.ui.visit import VISIT_HEADER
 
