@@ -12,6 +12,8 @@ from sketchcbr.geometry import chain, transform, zoom
 from sketchcbr.render import raster
 from sketchcbr.render.medium import Medium
 
+PRINT = 2.5  # The enlargement of marks from which they would look soft
+
 
 @dataclass(frozen=True, eq=False)
 class Figure:
@@ -23,8 +25,14 @@ class Figure:
     to_page: np.ndarray  # (2, 3) scale and shift
     marked: bool = False  # If so, `tone` is the whole portrait in relief, and already holds the `strokes`.
 
+    def doubled(self) -> np.ndarray:
+        """Return the ink at twice the resolution of `tone`."""
+        return self.ink(2 * self.tone.shape[1], 2 * self.tone.shape[0])
+
     def ink(self, width: int, height: int) -> np.ndarray:
         """Return the tone at a size. Marks are enlarged before they are cut, so that their edges stay sharp."""
+        if self.marked and width > PRINT * self.tone.shape[1]:
+            return raster.enlarged(self.doubled(), width, height)
         if self.marked and width > self.tone.shape[1]:
             return raster.cut(cv2.resize(self.tone, (width, height), interpolation=cv2.INTER_CUBIC))
         how = cv2.INTER_AREA if self.marked or width <= 0.6 * self.tone.shape[1] else cv2.INTER_LINEAR
@@ -59,7 +67,9 @@ class Page:
         return light
 
     def finish(self, light: np.ndarray) -> np.ndarray:
-        return raster.finish(light, self.grain, self.figures[0].to_page[0, 0])
+        scale = self.figures[0].to_page[0, 0]  # In a print, a finer and deeper tooth stands in for finer marks.
+        closer = np.clip(scale / (2 * PRINT), 1, 3) if self.figures[0].marked else 1
+        return raster.finish(light, self.grain * closer, scale / closer**0.8)
 
     def image(self) -> Image.Image:
         return self.medium.coloured(self.finish(self.light()))

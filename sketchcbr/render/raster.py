@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchcbr.compiled import kernel
 from sketchcbr.cores import halves
-from sketchcbr.draw.strokes import Strokes
+from sketchcbr.draw.strokes import Strokes, read
 from sketchcbr.geometry import blur
 
 _TILE = 128  # Canvas pixels after which the paper's tooth repeats
@@ -15,11 +15,11 @@ _TILE = 128  # Canvas pixels after which the paper's tooth repeats
 
 def lay(light: np.ndarray, strokes: Strokes) -> None:
     """Darken an (H, W) float32 page, where 1 is bare paper, with strokes given in its pixels."""
-    halves(partial(_lay, light, strokes.points, strokes.ends), len(light))
+    halves(partial(lay_rows, light, strokes.points, strokes.ends), len(light))
 
 
 @kernel
-def _lay(light: np.ndarray, points: np.ndarray, ends: np.ndarray, first_row: int, end_row: int) -> None:
+def lay_rows(light: np.ndarray, points: np.ndarray, ends: np.ndarray, first_row: int, end_row: int) -> None:
     """A pixel belongs to one segment of a stroke, as cut by the joints' bisectors, so no joint is darker."""
     start, zero, half, one = 0, np.float32(0), np.float32(0.5), np.float32(1)
     for end in ends:
@@ -67,6 +67,30 @@ def _cut(relief: np.ndarray, ink: np.ndarray, first_row: int, end_row: int) -> N
             ink[row, n] = min(max((here[n] - half) / steepness + half, zero), one)
 
 
+def enlarged(ink: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Return (H, W) float32 ink many times as large. Each edge is steepened between the tones on its two sides."""
+    near = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+    lightest, darkest = (blur(extreme(ink, near), 0.8) for extreme in (cv2.erode, cv2.dilate))
+    large = cv2.resize(blur(ink, 0.6), (width, height), interpolation=cv2.INTER_CUBIC)
+    steeper = np.float32(0.9 * width / ink.shape[1])
+    halves(partial(_steepen, large, *(np.pad(own, 1, "edge") for own in (lightest, darkest)), steeper), height)
+    return large
+
+
+@kernel
+def _steepen(
+    large: np.ndarray, lightest: np.ndarray, darkest: np.ndarray, steeper: np.float32, first_row: int, end_row: int
+) -> None:
+    down, across = (lightest.shape[0] - 2) / large.shape[0], (lightest.shape[1] - 2) / large.shape[1]
+    for row in range(first_row, end_row):
+        for column in range(large.shape[1]):
+            if large[row, column]:
+                x, y = (column + 0.5) * across + 0.5, (row + 0.5) * down + 0.5
+                low, high = read(lightest, x, y), read(darkest, x, y)
+                middle = 0.5 * (low + high)
+                large[row, column] = min(max(middle + steeper * (large[row, column] - middle), low), high)
+
+
 def finish(light: np.ndarray, grain: float, scale: float) -> np.ndarray:
     """Return the uint8 page, with the graphite caught on the paper's tooth; `scale` is pixels a canvas pixel."""
     return _finish(light, _tooth(int(np.clip(round(_TILE * scale), 8, 2048))), np.float32(grain))
@@ -76,7 +100,7 @@ def finish(light: np.ndarray, grain: float, scale: float) -> np.ndarray:
 def _paper() -> np.ndarray:
     noise = np.random.default_rng(0).standard_normal((3, 8 * _TILE, 8 * _TILE), np.float32)
     octaves = [
-        blur(layer, sigma) * sigma * gain
+        blur(np.pad(layer, 16, "wrap"), sigma)[16:-16, 16:-16] * sigma * gain  # So that it repeats without a seam
         for layer, sigma, gain in zip(noise, (0.8, 1.6, 3.6), (2.4, 2.4, 1.0), strict=True)
     ]
     return np.sum(octaves, axis=0)

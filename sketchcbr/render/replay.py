@@ -12,6 +12,7 @@ from sketchcbr.render.vectors import as_strokes
 FRAMES, RUBBING = 44, 6  # For the strokes, then for rubbing in the tone
 MAX_SIDE = 1024
 UNCOVERS = 1.8  # How many times as wide as itself a stroke uncovers the portrait
+ROUND, PIECE = 55, 24  # Canvas pixels between the hand's rounds, and the points that it draws without lifting
 
 
 def save_replay(page: Page, path: Path) -> None:
@@ -32,5 +33,12 @@ def save_replay(page: Page, path: Path) -> None:
 
 
 def _in_order(figure: Figure) -> Strokes:
-    """The lines that the marks were made from go first."""
-    return Strokes.join(figure.strokes, as_strokes(figure)) if figure.marked else figure.strokes
+    """The lines that the marks were made from go first. Then the hand works round the face, and outwards."""
+    if not figure.marked:
+        return figure.strokes
+    marks, lines = as_strokes(figure), figure.strokes.points[:, :2]
+    pieces = [path[n : n + PIECE + 1] for path in marks.paths() for n in range(0, len(path) - 1, PIECE)]
+    places = np.array([piece[0, :2] for piece in pieces]).reshape(-1, 2) - lines.sum(0) / max(len(lines), 1)
+    turns = np.arctan2(places[:, 0], places[:, 1]) / (2 * np.pi)
+    order = np.argsort(np.floor(np.hypot(*places.T) / ROUND + turns) - turns, kind="stable")
+    return Strokes.join(figure.strokes, Strokes.of([pieces[n] for n in order]))

@@ -21,7 +21,7 @@ def to_svg(page: Page) -> str:
     style = f'fill="none" stroke="{ink}" stroke-linecap="round" stroke-linejoin="round"'
     lines = [line for pen, paths in layers.items() for line in (f'<g id="{pen}" {style}>', *(paths or [""]), "</g>")]
     size = 'width="{0}" height="{1}" viewBox="0 0 {0} {1}"'.format(*page.size)
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} style="background:{paper}">'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} style="background-color:{paper}">'
     return "\n".join([opening, *lines, "</svg>\n"])
 
 

@@ -3,70 +3,135 @@
 import cv2
 import numpy as np
 
+from sketchcbr.compiled import kernel
 from sketchcbr.draw.hatch import SLANT, Course, hatch
-from sketchcbr.draw.strokes import Hand, Strokes
-from sketchcbr.draw.trace import split, trace
-from sketchcbr.geometry import blur, remap, zoom
+from sketchcbr.draw.strokes import Hand, Strokes, heading, keep, read, smooth
+from sketchcbr.geometry import blur, gradient, zoom
 from sketchcbr.imagine.guide import direction
 from sketchcbr.render import raster
 from sketchcbr.render.page import Figure
 
 _SHADING = Hand(width=0.8, hatch_pressure=0.55, length=30.0, spacing=1.0)
-_TRACING = Hand(width=1.5, line_pressure=0.9, line_threshold=0.14)
-SOLID, FILLING = 0.8, 2  # The ink that is filled in and not hatched, and the pixels between the strokes that fill it
-DOT = (0.55, 60)  # The ink of a dot, and its most pixels
-_BROAD = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3, 3))
+# Lengths from here on are in pixels of the marks.
+SOLID, NARROWEST, FILLING = 0.9, 7, 2.0  # The ink and width of a shape that is filled in, and the pitch of its strokes
+NIBS = {5.0: 0.9, 3.4: 0.85, 2.3: 0.7, 1.6: 0.35, 1.2: 0.07}  # Each width, and the faintest ink that it is used for
+SLIGHTEST = 1.0  # Pixels' worth of ink that a stroke must add
+_DEEP = 0.03  # The light below which more ink makes no odds
+_PACE, _LONGEST = 1.5, 40  # Between a stroke's points, and steps each way
 
 
 def as_strokes(figure: Figure) -> Strokes:
     """Return the figure on its canvas, with its tone as fine strokes too."""
     if not figure.marked:
         tone = cv2.resize(figure.tone, figure.shape[::-1], interpolation=cv2.INTER_AREA)
-        return Strokes.join(figure.strokes, _hatched(tone))
-    ink = raster.cut(figure.tone)
-    light, drawn = np.ones_like(ink), []
-    for find in (_solids, _dots, _lines):  # Each takes what the earlier ones left.
-        drawn.append(find(_owed(ink, light)))
-        raster.lay(light, drawn[-1])
-    rest = _owed(*(cv2.resize(blur(own, 1), figure.shape[::-1]) for own in (ink, light)))
-    solids, dots, lines = (own.moved(zoom((-0.5, -0.5), figure.shape[0] / len(ink))) for own in drawn)
-    return Strokes.join(lines, dots, solids, _hatched(rest))
-
-
-def _owed(ink: np.ndarray, light: np.ndarray) -> np.ndarray:
-    return (1 - (1.02 - ink) / (light + 0.02)).clip(0, 1)
-
-
-def _hatched(tone: np.ndarray) -> Strokes:
-    """Return fine strokes along a tone's shapes, slanted where it has none."""
-    field = np.ascontiguousarray(direction(tone).transpose(2, 0, 1) + 0.07 * SLANT)
-    return hatch(tone, Course(field, _SHADING.length, np.zeros_like(tone), 1), _SHADING)
+        field = np.ascontiguousarray(direction(tone).transpose(2, 0, 1) + 0.07 * SLANT)  # Slanted where it has no shape
+        return Strokes.join(figure.strokes, hatch(tone, Course(field, _SHADING.length, 0 * tone, 1), _SHADING))
+    ink, height = raster.cut(figure.tone), len(figure.tone)
+    solids = _solids(figure.doubled()).moved(zoom((-0.5, -0.5), 0.5))
+    raster.lay(light := np.ones_like(ink), solids)
+    return Strokes.join(solids, *_copied(ink, light)).moved(zoom((-0.5, -0.5), figure.shape[0] / height))
 
 
 def _solids(ink: np.ndarray) -> Strokes:
-    """Fill solid shapes from the outside in, each stroke around the last."""
-    inside, paths = cv2.erode((ink > SOLID).astype(np.uint8), _BROAD), []
-    depth = cv2.distanceTransform(inside, cv2.DIST_L2, 5)
-    for level in np.arange(0, depth.max(), FILLING):
+    """Fill solid shapes from the outside in, each stroke within the last. `ink` is twice as fine as the marks."""
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * NARROWEST - 1,) * 2)
+    cores = cv2.morphologyEx((ink > SOLID).astype(np.uint8), cv2.MORPH_OPEN, disc)
+    depth, paths = cv2.distanceTransform(cores, cv2.DIST_L2, 5), []
+    for level in np.arange(1.4 * FILLING, depth.max(), 2 * FILLING):
         for ring in cv2.findContours((depth > level).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
-            if len(ring) > 8 or level:
-                points = cv2.approxPolyDP(ring, 0.6, closed=True)[:, 0]
-                paths.append(np.pad(np.vstack([points, points[0] + 0.1]), ((0, 0), (0, 2)), constant_values=0))
-                paths[-1][:, 2:] = (1.7 * FILLING, 0.97)
+            points = cv2.approxPolyDP(ring, 0.8, closed=True)[:, 0]
+            paths.append(
+                np.column_stack([np.vstack([points, points[0] + 0.1]), [(3.6 * FILLING, 1)] * (len(points) + 1)])
+            )
     return Strokes.of(paths)
 
 
-def _dots(ink: np.ndarray) -> Strokes:
-    _, _, boxes, middles = cv2.connectedComponentsWithStats((ink > DOT[0]).astype(np.uint8), connectivity=4)
-    width, height, area = boxes[:, 2:].T
-    rounded = (np.maximum(width, height) <= np.minimum(width, height) + 2) & (area > 2) & (area <= DOT[1])
-    if not rounded.any():
-        return Strokes.of([])
-    middles = middles[rounded]
-    pressure = remap(ink, middles[:, None])[:, 0]
-    dots = np.column_stack([middles, 2 * np.sqrt(area[rounded] / np.pi), pressure])
-    return Strokes.of(list(np.stack([dots, dots + np.array([0.1, 0, 0, 0])], 1)))
+def _copied(ink: np.ndarray, light: np.ndarray) -> list[Strokes]:
+    """Return strokes that darken `light` to the `ink`. Each nib takes what the broader ones left, darkest first."""
+    across, down = gradient(blur(ink, 0.7))
+    field = np.stack([blur(down * down - across * across, 2.5), blur(-2 * across * down, 2.5)]) + 1e-5 * SLANT
+    wanted, drawn = 1 - ink, []
+    for width, faintest in NIBS.items():
+        owed = blur(1 - (wanted + _DEEP) / (light + _DEEP), width / 4).ravel()
+        seeds = np.flatnonzero(owed > 0.7 * faintest)
+        seeds = seeds[np.argsort(-owed[seeds], kind="stable")]
+        drawn.append(Strokes(*_copy(wanted, light, field, seeds, width, faintest)))
+    return drawn
 
 
-def _lines(ink: np.ndarray) -> Strokes:
-    return trace(split(ink)[1], np.zeros(ink.shape, bool), _TRACING)
+@kernel
+def _copy(
+    wanted: np.ndarray, light: np.ndarray, field: np.ndarray, seeds: np.ndarray, width: float, faintest: float
+) -> tuple[np.ndarray, np.ndarray]:
+    points, ends, count = np.empty((light.size // 2, 4), np.float32), np.zeros(len(seeds) + 1, np.int64), 0
+    path = np.empty((2 * _LONGEST + 1, 4), np.float32)
+    for seed in seeds:
+        x, y = float(seed % light.shape[1]), float(seed // light.shape[1])
+        dx, dy = heading(field, x, y, 1.0, 0.0)
+        x, y, level = _settle(wanted, light, x, y, dx, dy, width)
+        if level < faintest:
+            continue
+        first = _LONGEST - _walk(wanted, light, field, x, y, -dx, -dy, width, level, path[_LONGEST::-1])
+        last = _LONGEST + _walk(wanted, light, field, x, y, dx, dy, width, level, path[_LONGEST::1])
+        if level * read(light, x, y) * width * (width + _PACE * (last - first)) < SLIGHTEST:
+            continue
+        if first == last:  # A dot
+            last, path[first + 1] = last + 1, path[first]
+            path[last, 0] += 0.2
+        stroke = path[first : last + 1]
+        for axis in range(2):
+            smooth(stroke[:, axis], 1)
+        stroke[:, 2], stroke[:, 3] = width, min(1.05 * stroke[:, 3].mean(), 1)
+        raster.lay_rows(light, stroke, np.array([len(stroke)]), 0, len(light))
+        count = keep(stroke, points, ends, count)
+    return points[: ends[count]].copy(), ends[1 : count + 1].copy()
+
+
+@kernel
+def _walk(
+    wanted: np.ndarray,
+    light: np.ndarray,
+    field: np.ndarray,
+    x: float,
+    y: float,
+    dx: float,
+    dy: float,
+    width: float,
+    level: float,
+    path: np.ndarray,
+) -> int:
+    """Follow a mark until it fades from its first `level`, and return the last step."""
+    path[0, 0], path[0, 1], path[0, 3] = x, y, level
+    for step in range(1, len(path)):
+        u, v = heading(field, x, y, dx, dy)
+        x, y, here = _settle(wanted, light, x + _PACE * u, y + _PACE * v, u, v, width)
+        if u * dx + v * dy < 0.8 or here < level * (0.7 if width > 2 else 0.3):
+            return step - 1
+        path[step, 0], path[step, 1], path[step, 3], dx, dy = x, y, here, u, v
+    return len(path) - 1
+
+
+@kernel
+def _settle(
+    wanted: np.ndarray, light: np.ndarray, x: float, y: float, dx: float, dy: float, width: float
+) -> tuple[float, float, float]:
+    """Move a nib sideways towards the middle of its mark. Return its place, and the ink that it can lay there."""
+    reach = 0.4 * width + 0.3
+    left, right = (
+        _owed(wanted, light, x + reach * dy, y - reach * dx),
+        _owed(wanted, light, x - reach * dy, y + reach * dx),
+    )
+    aside = 0.5 * (right - left) / (abs(left) + abs(right) + 0.1)
+    x, y = x - aside * dy, y + aside * dx
+    u, v = 0.42 * (width - 0.7) * dx, 0.42 * (width - 0.7) * dy
+    least = total = _owed(wanted, light, x, y)
+    for _ in range(6):  # Around its rim
+        u, v = 0.5 * u - 0.866 * v, 0.866 * u + 0.5 * v
+        owed = _owed(wanted, light, x + v, y - u)
+        least, total = min(least, owed), total + owed
+    return x, y, min(total / 7, 1.3 * least)
+
+
+@kernel
+def _owed(wanted: np.ndarray, light: np.ndarray, x: float, y: float) -> float:
+    return 1 - (read(wanted, x, y) + _DEEP) / (read(light, x, y) + _DEEP)

@@ -5,7 +5,8 @@ from typing import Any
 from sketchcbr.errors import SketchError
 from sketchcbr.memory import WORK
 
-SKETCH = 120_000_000  # While one person is found and drawn at the page's size
+SKETCH = 140_000_000  # While one person's head is found and drawn at the page's size
+WHOLE = 250_000_000  # Likewise, for all of them that the photo shows
 PREVIEW = 80_000_000
 SEEN = 50_000_000  # What is kept of a sitter, so that a further style comes sooner
 FURTHER_FACE = 4_000_000  # The strokes and tone of each further person on a page
@@ -20,8 +21,9 @@ def kept(faces: int) -> int:
 def drawing(options: dict[str, Any], faces: int, suffix: str = "png") -> int:
     """Return the need of a sketch by the keywords of `sketch`, and of saving it."""
     if options["method"] != "filter":
-        need = max(ANIMATION if suffix == "gif" else SKETCH, SEEN + _A_PIXEL * options["size"] ** 2)
-        return need + (SKETCH if faces > 1 else 0) + FURTHER_FACE * (faces - 1)  # The first's view is kept meanwhile.
+        drawn = WHOLE if faces > 1 or options["frame"] == "photo" else SKETCH
+        need = max(drawn, ANIMATION * (suffix == "gif"), SEEN + _A_PIXEL * options["size"] ** 2)
+        return need + (kept(faces) if faces > 1 else 0)  # The first's view is kept meanwhile.
     if (need := _A_FILTERED_PIXEL * options["size"] ** 2) > WORK.total:
         raise SketchError("The plain filter takes too much memory at this size; choose 1024 pixels, under Advanced.")
     return need
