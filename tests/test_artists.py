@@ -9,15 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sketchcbr import ArtistError, load_artist, sketch
-from sketchcbr.artist.catalogue import SHIPPED, listed_names, shipped_names
-from sketchcbr.artist.folder import arrays_name, save_artist
+from sketchcbr import ArtistError, load_artist, pipeline, sketch
+from sketchcbr.artist.catalogue import DEFAULT_ARTIST, listed_names, shipped_names
+from sketchcbr.artist.folder import arrays_name, public_files, save_artist
+from sketchcbr.study import contenders
 
 VERSION_1 = Path(__file__).parent / "artist-v1"
-
-
-def files_of(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 @pytest.fixture(scope="module", params=[1, 2])
@@ -53,7 +50,7 @@ def refused_or_drawn(folder, sitter):
 
 
 def test_shipped_artists_are_merged_small_and_credited():
-    assert shipped_names() == ["bold", "contour", "fine"] and listed_names() == []
+    assert {"bold", "contour", "fine", DEFAULT_ARTIST} <= set(shipped_names()) and listed_names() == []
     for name in shipped_names():
         artist = load_artist(name)
         assert artist.cases.counts.min() >= 8 and (artist.cases.counts.sum(0) == len(artist.card.fingerprints)).all()
@@ -62,7 +59,20 @@ def test_shipped_artists_are_merged_small_and_credited():
             for models in artist.published + artist.guided
             for m in (models.gain, models.weight)
         )
-        assert sum(map(len, files_of(SHIPPED / name).values())) <= 4_000_000 and "FS2K" in artist.card.credit
+        assert sum(map(len, public_files(artist).values())) <= 4_000_000 and artist.card.terms
+        assert "FS2K" in artist.card.credit if artist.paired else "after" in artist.card.credit.lower()
+
+
+def test_without_an_artist_the_methods_that_need_pairs_use_fine(drawn_artist, sitter, photo, command, monkeypatch):
+    lone, shipped = load_artist(drawn_artist), pipeline.shipped_artist
+    monkeypatch.setattr(pipeline, "DEFAULT_ARTIST", "lone")
+    for module in (pipeline, contenders):
+        monkeypatch.setattr(module, "shipped_artist", lambda name: lone if name == "lone" else shipped(name))
+    drew = [sketch(sitter, method=method, size=64).artist.name for method in pipeline.METHODS]
+    assert drew == ["drawn", "fine", "fine", "fine", "drawn"]
+    assert command("draw", photo, "--method", "cbr", "--size", 64)[0] == 0
+    for specs, name in ((["portrait", "filter"], "drawn"), (["portrait", "lines"], "fine")):
+        assert {own.source.name for own in contenders.read_contenders(specs)} == {name}
 
 
 @settings(max_examples=50)

@@ -13,7 +13,8 @@ import psutil
 import pytest
 from PIL import Image
 
-from sketchcbr import find_sitters
+from sketchcbr import find_sitters, load_artist
+from sketchcbr.artist.catalogue import shipped_names
 
 
 def test_one_photo(command, photo, tmp_path):
@@ -141,8 +142,5 @@ def test_the_sentence_is_all_that_a_terminal_shows(tmp_path):
 
 
 def test_artists_are_listed_with_credit(command):
-    assert [line.split(":")[0] for line in command("artists")[1].splitlines() if "FS2K" in line] == [
-        "bold",
-        "contour",
-        "fine",
-    ]
+    lines = dict(line.split(":", 1) for line in command("artists")[1].splitlines() if ":" in line)
+    assert all(load_artist(name).card.credit in lines[name] for name in shipped_names()) and "FS2K" in lines["bold"]

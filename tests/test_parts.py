@@ -13,6 +13,7 @@ from sketchcbr import FaceError, find_sitters, load_artist, sketch
 from sketchcbr.draw.eyes import eyes
 from sketchcbr.draw.plan import plan
 from sketchcbr.draw.strokes import Hand
+from sketchcbr.draw.tone import tones
 from sketchcbr.geometry import blur, fill, pixel_grid, transform
 from sketchcbr.preview import Preview
 from sketchcbr.see import landmarks, parser
@@ -106,11 +107,11 @@ def test_hair_keeps_its_darkness(astronaut, sitter, style):
 
 
 def test_each_kind_of_hair_gets_its_own_strokes(sitter):
-    lengths = {}
+    lengths, in_pencil = {}, replace(load_artist("fine"), marks=None)
     for kind in parser.KINDS:
         told = replace(sitter)
         vars(told)["parsed"] = replace(sitter.parsed, hair={name: float(name == kind) for name in parser.KINDS})
-        view, strokes = told.head, sketch(told, exaggeration=0).page.figures[0].strokes
+        view, strokes = told.head, sketch(told, in_pencil, exaggeration=0).page.figures[0].strokes
         in_hair = [p for p in strokes.paths() if view.parts.hair[*p[len(p) // 2, 1::-1].astype(int)] > 0.9]
         lengths[kind] = np.mean([np.hypot(*(path[-1, :2] - path[0, :2])) for path in in_hair])
     assert lengths["flowing"] > 1.5 * lengths["curly"] > 2.2 * max(lengths["coiled"], lengths["cropped"])
@@ -187,7 +188,9 @@ def test_no_nose_or_lips_are_drawn_on_a_mask(portrait):
     artist, covered = load_artist("bold"), fill(view.shape, view.mesh[landmarks.LIPS], view.mesh[landmarks.NOSE_BASE])
     planned = plan(view, artist.guide.imagine(view), artist.lines)
     assert np.average(view.parts.mask, weights=covered) > 0.9
-    assert (planned.tones.skin + planned.excess + planned.seen.mouth)[covered > 0.5].max() < 0.01
+    assert (tones(planned.seen, planned.ink, planned.tone).skin + planned.excess + planned.seen.mouth)[
+        covered > 0.5
+    ].max() < 0.01
     assert all(line[covered[*line[:, 1::-1].astype(int).T] > 0.5, 2].max(initial=0) < 0.02 for line in planned.template)
 
 

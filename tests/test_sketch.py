@@ -24,7 +24,9 @@ STYLES = ("contour", "bold", "fine")
 
 
 def ink(image):
-    return 1 - np.float32(image) / 255
+    """Return how much darker than its paper a picture is."""
+    grey = np.float32(image.convert("L"))
+    return 1 - grey / grey.max()
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -59,7 +61,9 @@ def test_dark_skin_is_not_inked_over(data):
     for name in ("braids-smile", "dim-indoor-phone", "bald-glasses-side-light", "sofa-smile"):
         sitter = find_sitters(data / "portraits" / f"{name}-01.jpg")[0]
         cheeks = fill(sitter.head.shape, *sitter.head.mesh[[[101, 50, 187, 205], [330, 280, 411, 425]]])
-        assert np.average(ink(sketch(sitter, size=len(cheeks), exaggeration=0).image), weights=cheeks) < 0.15, name
+        assert np.average(ink(sketch(sitter, "fine", size=len(cheeks), exaggeration=0).image), weights=cheeks) < 0.15, (
+            name
+        )
 
 
 def test_a_shadow_on_the_face_is_hatched_on_a_slant_and_not_combed_like_hair(astronaut, sitter):
@@ -138,7 +142,7 @@ def test_the_animation_builds_up_to_the_sketch(sitter, tmp_path):
     result = sketch(sitter, size=200)
     result.save(tmp_path / "a.gif")
     with Image.open(tmp_path / "a.gif") as gif:
-        frames = [gif.seek(n) or ink(gif.convert("L")) for n in range(gif.n_frames)]
+        frames = [gif.seek(n) or ink(gif) for n in range(gif.n_frames)]
     assert len(frames) > 25 and frames[0].mean() < 0.002 and (np.diff(np.mean(frames, axis=(1, 2))) >= 0).all()
     assert np.abs(frames[-1] - ink(result.image)).max() < 0.03
 
@@ -157,7 +161,7 @@ def test_the_preview_is_steady_and_agrees_with_the_sketch(astronaut, sitter):
     frames = [np.uint8((astronaut + rng.normal(0, 4, astronaut.shape)).clip(0, 255)) for _ in range(5)]
     steady, alone = ([ink(draw()(frame, artist)) for frame in frames] for draw in (lambda: preview, Preview))
     assert np.abs(np.diff(steady, axis=0)).mean() < 0.5 * np.abs(np.diff(alone, axis=0)).mean()
-    full = blur(ink(sketch(sitter, size=512).image), 5)
+    full = blur(ink(sketch(sitter, artist, size=512).image), 5)
     assert np.abs(steady[-1] - full).mean() < np.abs(steady[-1][:, ::-1] - full).mean()
     assert preview(np.zeros_like(astronaut), artist) is None
 
@@ -165,7 +169,7 @@ def test_the_preview_is_steady_and_agrees_with_the_sketch(astronaut, sitter):
 def test_sketching_needs_neither_pytorch_nor_scikit_learn(photo):
     code = (
         f"import sys, sketchcbr; sketchcbr.sketch({str(photo)!r}); "
-        f"assert not {{'torch', 'sklearn', 'gradio'}} & set(sys.modules)"
+        f"assert not {{'torch', 'sklearn', 'gradio', 'jax'}} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -108,6 +108,13 @@ def test_a_guest_sees_and_picks_only_those_cases_of_a_full_artist_that_their_pho
     assert act(True, "pin", region=2, case=min(every - recalled)) == every
 
 
+def test_fine_stands_in_for_an_artist_who_cannot_use_the_method(studio, drawn_artist):
+    studio.gallery._listed = {"lone": load_artist(drawn_artist)}
+    own, other = (draw(studio, "page", artist="lone", method=method).slots for method in ("portrait", "cbr"))
+    assert "by lone" in own["stage"] and "fine" not in own["stage"]
+    assert "by fine" in other["stage"] and "so fine draws it" in other["stage"] and "FS2K" in other["credit"]
+
+
 def test_a_download_that_would_not_fit_in_memory_is_refused(studio):
     draw(studio, "page")
     assert "choose 1024 pixels" in draw(studio, "page", "save", method="filter", size=2048).problem

@@ -27,7 +27,7 @@ def to_svg(page: Page) -> str:
 
 def _paths(strokes: Strokes) -> Iterator[tuple[str, str]]:
     """Yield the pen and the element of each stroke that leaves a mark."""
-    widths, starts = strokes.points[:, 2] + 1e-6, np.r_[0, strokes.ends[:-1]]
+    widths, starts = strokes.points[:, 2] + 1e-6, np.r_[0, strokes.ends][:-1]
     spread, ink = (np.add.reduceat(values, starts) for values in (widths, widths * strokes.points[:, 3]))
     places = tuple((strokes.points[:, :2] + 0.5).ravel().tolist())
     columns = (starts, strokes.ends, spread / (strokes.ends - starts), ink / spread)

@@ -11,6 +11,7 @@ from serving import ROOT, serving
 from synthetic import make_pairs
 
 from sketchcbr import load_artist, sketch
+from sketchcbr.artist.catalogue import DEFAULT_ARTIST
 from sketchcbr.artist.hub import publish
 
 from .using import HOSTILE, changes, choose, press, same, saved, shown, tab
@@ -177,7 +178,7 @@ def test_an_artist_is_renamed_reworded_and_removed(shelf, host):
     expect(host.locator("#shelf")).to_contain_text("None yet")
     tab(host, "Sketch")
     expect(host.get_by_role("radio", name="ours")).to_have_count(0)
-    expect(host.get_by_alt_text("Your portrait by fine")).to_be_visible()
+    expect(host.get_by_alt_text(f"Your portrait by {DEFAULT_ARTIST}")).to_be_visible()
     expect(host.get_by_role("alert")).to_have_count(0)
 
 
