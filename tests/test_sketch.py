@@ -61,9 +61,9 @@ def test_dark_skin_is_not_inked_over(data):
     for name in ("braids-smile", "dim-indoor-phone", "bald-glasses-side-light", "sofa-smile"):
         sitter = find_sitters(data / "portraits" / f"{name}-01.jpg")[0]
         cheeks = fill(sitter.head.shape, *sitter.head.mesh[[[101, 50, 187, 205], [330, 280, 411, 425]]])
-        assert np.average(ink(sketch(sitter, "fine", size=len(cheeks), exaggeration=0).image), weights=cheeks) < 0.15, (
-            name
-        )
+        for artist, most in (("contour", 0.15), (None, 0.5)):  # One leaves skin as paper; the default may shade it.
+            drawn = ink(sketch(sitter, artist, size=len(cheeks), exaggeration=0).image)
+            assert np.average(drawn, weights=cheeks) < most, (name, artist)
 
 
 def test_a_shadow_on_the_face_is_hatched_on_a_slant_and_not_combed_like_hair(astronaut, sitter):

@@ -112,7 +112,7 @@ def test_fine_stands_in_for_an_artist_who_cannot_use_the_method(studio, drawn_ar
     studio.gallery._listed = {"lone": load_artist(drawn_artist)}
     own, other = (draw(studio, "page", artist="lone", method=method).slots for method in ("portrait", "cbr"))
     assert "by lone" in own["stage"] and "fine" not in own["stage"]
-    assert "by fine" in other["stage"] and "so fine draws it" in other["stage"] and "FS2K" in other["credit"]
+    assert "by fine" in other["stage"] and "so fine draws it.</p>" in other["stage"] and "FS2K" in other["credit"]
 
 
 def test_a_download_that_would_not_fit_in_memory_is_refused(studio):

@@ -17,7 +17,7 @@ from sketchcbr.see.examples import EXAMPLES, example
 from sketchcbr.ui import casebook, needs
 from sketchcbr.ui.easel import Easel
 from sketchcbr.ui.gallery import Gallery
-from sketchcbr.ui.markup import explain, fragments, notice
+from sketchcbr.ui.markup import explain, fragments
 from sketchcbr.ui.studio import Studio
 from sketchcbr.ui.visit import Reply, Visit
 
@@ -82,8 +82,9 @@ def _reply(studio: Studio, visit: Visit, action: SketchAction, upload: Path, is_
         reply.slots["credit"] = fragments.credit(options["artist"].card)
         if easel:
             _change_cases(easel, action, options, studio.gallery, is_host)
-            note = _STAND_IN.format(action.controls.artist, controls.artist) * (controls != action.controls)
-            reply.slots["stage"] = _stage(easel, options, controls, studio.gallery) + (note and notice(note, "credit"))
+            reply.slots["stage"] = _stage(easel, options, controls, studio.gallery)
+        if easel and controls != action.controls:
+            reply.slots["stage"] += fragments.notice(_STAND_IN.format(action.controls.artist, controls.artist))
         if easel and easel.region is not None:
             reply.slots["casebook"] = casebook.casebook(easel, options, controls.artist, easel.region, is_host)
         if easel and action.do == "save":
