@@ -70,10 +70,10 @@ def _cut(relief: np.ndarray, ink: np.ndarray, first_row: int, end_row: int) -> N
 def enlarged(ink: np.ndarray, width: int, height: int) -> np.ndarray:
     """Return (H, W) float32 ink many times as large. Each edge is steepened between the tones on its two sides."""
     near = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
-    lightest, darkest = (blur(extreme(ink, near), 0.8) for extreme in (cv2.erode, cv2.dilate))
+    lightest, darkest = (np.pad(blur(own(ink, near), 0.8), 1, "edge") for own in (cv2.erode, cv2.dilate))
     large = cv2.resize(blur(ink, 0.6), (width, height), interpolation=cv2.INTER_CUBIC)
     steeper = np.float32(0.9 * width / ink.shape[1])
-    halves(partial(_steepen, large, *(np.pad(own, 1, "edge") for own in (lightest, darkest)), steeper), height)
+    halves(partial(_steepen, large, lightest, darkest, steeper), height)
     return large
 
 
