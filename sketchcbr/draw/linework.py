@@ -49,11 +49,14 @@ def other_lines(seen: Observed) -> np.ndarray:
     return np.maximum(_silhouette(seen, hairy), within * inner) * _wander(hairy.shape)
 
 
-def contours(seen: Observed, smooth: float, jaw: np.ndarray) -> np.ndarray:
+def contours(seen: Observed, flow: np.ndarray, smooth: float, jaw: np.ndarray) -> np.ndarray:
     """Return the lines that only some artists close: around `smooth` hair, at the hairline and along the `jaw`."""
     parts = seen.parts
     outer = _rim(parts.background) * ramp(blur(parts.hair + parts.beard, 3), 0.05, 0.3)
-    hair = np.maximum(outer, 0.7 * _rim(parts.hair) * ramp(blur(seen.skin, 3), 0.1, 0.3))
+    across, down = gradient(blur(parts.hair, 4))
+    along = flow[0] * (down**2 - across**2) - 2 * flow[1] * across * down  # Not under a fringe, whose ends hang free
+    along /= cv2.magnitude(*flow) * (across**2 + down**2) + 1e-6
+    hair = np.maximum(outer, 0.7 * _rim(parts.hair) * ramp(blur(seen.skin, 3), 0.1, 0.3) * ramp(along, 0.2, 0.7))
     chin = (
         0.8 * _rim(seen.face) * jaw * ramp(blur(parts.skin, 3), 0.4, 0.7) * ramp(blur(seen.texture.edges, 2), *FINGERS)
     )

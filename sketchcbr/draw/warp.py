@@ -58,9 +58,9 @@ class Warp:
         return pixel_grid((height, width)) + travel[cell : cell + height, cell : cell + width]
 
     def picture(self, picture: np.ndarray) -> np.ndarray:
-        """Move a picture of ink that spans the canvas. Paper comes in from beyond the edge."""
+        """Move a picture of ink that spans the canvas. Its cubic keeps fine hatching, which would fade in bands."""
         places = self.backward(len(picture) // self.shape[0])
-        return cv2.remap(picture, places, None, cv2.INTER_CUBIC)  # A linear one would fade fine hatching in bands.
+        return cv2.remap(picture, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
     def _travel(self, time: float) -> np.ndarray:
         """Return how far each node is carried, by the midpoint rule."""

@@ -24,8 +24,8 @@ from sketchcbr.marks.zones import tone_of, zones_of
 
 # Stored artists were trained on these, so a name's meaning must not change.
 CUES = (
-    "tone", "lines", "expected", "hair", "combed", "cloth", "face", "eyes", "brows", "nose", "lips", "jaw", "hollows",
-    "person", "whim",
+    "tone", "lines", "expected", "hair", "cloth", "face", "eyes", "brows", "nose", "lips", "jaw", "hollows",
+    "person",
 )  # fmt: skip
 LAYERS = (
     "level", "tone", "lines", "broad lines", "outline", "expected", "creases", "relief",
@@ -33,10 +33,12 @@ LAYERS = (
 )  # fmt: skip
 PEN = Hand(width=1.15, line_pressure=1.4, line_threshold=0.33)  # For lines whose strong ones are 1
 EVENER = 0.7  # The power that lifts faint lines
-CALM = 0.6  # How far screens keep off eyes, nose and lips
-CROSSED, CROSSING = (0.15, 0.4), 1.1  # The tone at which hatching starts and ends being crossed, and the angle
+CALM = 0.7  # How far screens keep off eyes, nose and lips
+WIDE_SHADE = (0.025, 0.075)  # The mean tone around that gets no strokes, and all. A few ticks would look like stubble.
+CROSSED, CROSSING = (0.25, 0.55), 1.1  # The tone at which hatching starts and ends being crossed, and the angle
 BULGE = 0.3  # How far hatching bends over the form
 WIDEST_LOCK = 3  # Pixels by which locks lie farther apart than strands, at most
+LEANING = 0.6  # How far loose shading turns towards the shapes, beside the artist's slant
 WAVER = 0.25  # Radians, doubled, by which strokes stray from their course
 
 
@@ -53,29 +55,32 @@ def layers_of(plan: Plan, habits: Habits, breadth: float = 1) -> Layers:
     work = line_work(plan, pen)
     tone, shut = wanted_tone(plan, plan.ink, work.hollows, habits), 1 - work.hollows
     drawn = inked(Strokes.join(work.features, work.outlines), view.shape)
-    lines, broad = np.maximum(drawn, teeth(plan, pen)), 1.2 * blur(np.minimum(2.5 * drawn, 1) * doubled(shut), 1.5)
+    lines, broad = np.maximum(drawn, teeth(plan, pen)), 1.6 * blur(np.minimum(3 * drawn, 1) * doubled(shut), 1.8)
     on_head, on_chin = hair_share(seen), beard_share(seen) * (1 - zones.lips)
     hair = (on_head + on_chin).clip(0, 1)
     hairy, lined = blur(np.maximum(hair, zones.brows**2), 1), shrunk(lines, 2)
+    bare = ramp(blur(hairy, 1), 0.5, 0.15) * ramp(seen.skin + seen.cloth, 0.2, 0.6)
     (in_hair, strands, locks), (in_shade, hatching, crossing) = both(
         lambda: _hair_screens(plan, on_head, on_chin, habits.strands * breadth),
-        lambda: _shade_screens(plan, tone * (1 - hair), tone + lined, habits.hatching * breadth, habits.slant),
+        lambda: _shade_screens(plan, tone * bare, tone + lined, habits.hatching * breadth, habits.slant),
     )
     pencil = inked(Strokes.join(in_hair, in_shade), view.shape)
 
     toned = ramp(blur(tone, 1), 0.005, 0.1) * shut
-    free = doubled(toned * (1 - CALM * np.maximum.reduce([zones.eyes, zones.nose, zones.lips]))) * ramp(broad, 0.7, 0.1)
-    with_hair, with_shade = free * doubled(ramp(hairy, 0, 0.4)), free * doubled(ramp(hairy, 0.7, 0.1))
+    delicate = np.maximum.reduce([zones.eyes, zones.nose, ramp(blur(zones.lips, 5), 0.05, 0.35) * (1 - hair)])
+    wide = np.maximum(ramp(blur(tone * seen.skin, 6), *WIDE_SHADE), 1 - seen.skin)
+    free = doubled(toned * wide * (1 - CALM * delicate)) * ramp(broad, 0.7, 0.1)
+    with_hair, with_shade = free * doubled(ramp(hairy, 0, 0.4)), free * doubled(bare)
     smooth = min(1, plan.manner.combed + view.parsed.hair["cropped"])
-    rim = trace(contours(seen, smooth, zones.jaw) * view.inside, blur(lined, 2) > 0.07, pen)
+    rim = trace(contours(seen, plan.hair.field, smooth, zones.jaw) * view.inside, blur(lined, 4) > 0.04, pen)
     expected = (plan.ink - 0.7 * tone_of(plan.ink)) * zones.features * shut * view.inside
-    clear = np.maximum(seen.face, hair * np.maximum(seen.texture.order, 1 - plan.manner.combed))  # Not noise
+    clear = np.maximum(seen.face, hair * np.maximum(seen.texture.order, 0.4))  # Not noise
     planes = {
         "level": doubled(toned),
         "tone": doubled(tone),
         "lines": lines,
         "broad lines": broad,
-        "outline": 1.2 * blur(np.minimum(1.6 * inked(rim, view.shape), 1), 1.1),
+        "outline": 1.5 * blur(np.minimum(2 * inked(rim, view.shape), 1), 1.4),
         "expected": cv2.resize(expected, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC),
         "creases": seen.texture.creases * doubled(toned * clear),
         "relief": doubled(np.tanh(blur(seen.relief, 0.6)) * toned * seen.face),
@@ -92,11 +97,9 @@ def layers_of(plan: Plan, habits: Habits, breadth: float = 1) -> Layers:
         "lines": 3 * lined,
         "expected": 2 * expected,
         "hair": hair,
-        "combed": hair * plan.manner.combed,
         "face": seen.face,
         "hollows": work.hollows,
         "person": view.mask * view.inside,
-        "whim": _whim(view.shape, 5, 0),
     }
     return Layers(work, tone, cues, planes)
 
@@ -114,26 +117,27 @@ def _hair_screens(
     plan: Plan, on_head: np.ndarray, on_chin: np.ndarray, spacing: float
 ) -> tuple[Strokes, np.ndarray, np.ndarray]:
     """Return loose pencil strokes, and screens of strands and of locks, for hair, beard and brows."""
-    shape, head = plan.view.shape, _near(on_head, 3)
+    shape, head, brows = plan.view.shape, _near(on_head, 3), zones_of(plan.view).brows
     flow = plan.hair._replace(field=_wavering(_vectors(plan.hair), 7, 1))
     runs = (
         (head, flow._replace(longest=min(1.3 * flow.longest, 110))),
         (_near(on_chin, 3) & ~head, plan.beard._replace(longest=1.5 * plan.beard.longest)),
-        (_near(zones_of(plan.view).brows, 3) & ~head, plan.shade._replace(longest=12)),
+        (_near(brows, 3) & ~head, plan.shade._replace(longest=12)),
     )
     strands = screens.ridges(Strokes.join(*(ruled(where, course, spacing) for where, course in runs)), spacing, shape)
     apart = min(2 * spacing, spacing + WIDEST_LOCK)
     locks = screens.ridges(ruled(*runs[0], apart), apart, shape) * doubled(ramp(blur(on_head, 1), 0, 0.3))
     gathered = (0.45 * on_head * (1 + 0.7 * plan.locks)).clip(0, 0.9) * (plan.view.inside > 0.2)
     loose = hatch(gathered, flow, Hand(length=70, width=0.38 * spacing, spacing=0.9 * spacing))
-    return Strokes.join(loose, hatch(0.4 * on_chin, plan.beard, Hand())), strands, locks
+    short = (hatch(0.4 * share, course, Hand()) for share, course in ((on_chin, plan.beard), (brows**2, runs[2][1])))
+    return Strokes.join(loose, *short), strands, locks
 
 
 def _shade_screens(
     plan: Plan, shade: np.ndarray, ink: np.ndarray, spacing: float, slant: float
 ) -> tuple[Strokes, np.ndarray, np.ndarray]:
     """Return loose strokes that lean towards the shapes in `ink`, and screens of hatching and of its crossing."""
-    seen, zones, where = plan.seen, zones_of(plan.view), _near(shade, 5)
+    seen, zones, where = plan.seen, zones_of(plan.view), _near(shade, 3)
     body = 14 * (blur(seen.skin, 7) + blur(seen.cloth, 9))
     across, down = gradient(26 * blur(seen.skin * seen.face, 12) + body + 3 * blur(zones.nose, 5))  # A rough depth
     straight = Course(plan.shade.field, 45, np.zeros_like(shade), 1)
@@ -143,9 +147,9 @@ def _shade_screens(
         course = straight._replace(field=_field(along**2))
         return screens.ridges(ruled(within, course, spacing), spacing, shade.shape)
 
-    own = ramp(blur(zones.features, 3), 0.1, 0.5)  # Eyes, nose and lips have a grain of their own.
-    leaning = direction(ink, 6) @ (1, 1j) + (1 - 0.85 * own) * np.exp(2j * slant) + 2 * own * _vectors(plan.shade)
-    course = straight._replace(field=_wavering(leaning, 8, 2), longest=24)
+    own = ramp(blur(zones.eyes, 2), 0.3, 0.8)  # Lids have a grain of their own.
+    leaning = LEANING * direction(ink, 8) @ (1, 1j) + (1 - own) * np.exp(2j * slant) + own * _vectors(plan.shade)
+    course = straight._replace(field=_wavering(leaning, 12, 2), longest=24)
     loose = hatch(np.float32(0.3) * where, course, replace(Hand(), width=0.3 * spacing, spacing=0.9 * spacing))
     return loose, screen(slant, where), screen(slant + CROSSING, _near(shade - 0.7 * CROSSED[0], 5))
 
@@ -163,11 +167,8 @@ def _field(vectors: np.ndarray) -> np.ndarray:
 
 
 def _wavering(vectors: np.ndarray, span: int, seed: int) -> np.ndarray:
-    return _field(vectors * (1 + 1j * WAVER * _whim(vectors.shape, span, seed)))
-
-
-def _whim(shape: tuple[int, ...], span: int, seed: int) -> np.ndarray:
-    """Return (H, W) float32 noise of deviation near 1 that changes over a few `span`s of pixels."""
-    cell = 3 * span
-    nodes = np.random.default_rng(seed).standard_normal((shape[0] // cell + 1, shape[1] // cell + 1), np.float32)
-    return cv2.resize(nodes, None, fx=cell, fy=cell, interpolation=cv2.INTER_CUBIC)[: shape[0], : shape[1]]
+    """Return a field that strays from complex `vectors`, this way and that every few `span`s of pixels."""
+    (height, width), cell = vectors.shape, 3 * span
+    nodes = np.random.default_rng(seed).standard_normal((height // cell + 1, width // cell + 1), np.float32)
+    whim = cv2.resize(nodes, None, fx=cell, fy=cell, interpolation=cv2.INTER_CUBIC)[:height, :width]
+    return _field(vectors * (1 + 1j * WAVER * whim))

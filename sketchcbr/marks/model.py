@@ -3,6 +3,7 @@
 The network works at half the canvas's resolution and can only weigh clean marks, so it leaves no blur or specks.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
@@ -17,8 +18,8 @@ from sketchcbr.network.layout import Layout, Network
 from sketchcbr.stored import require
 
 OUTPUTS = (*LAYERS, "eraser", "contrast")
-LEAST_LINE = 0.55  # The lines carry the likeness, so no artist may drop them.
-WOODCUT = {"lines": 0.6, "broad lines": 0.4, "outline": 0.9, "locks": 0.5}  # Less would be cut away altogether.
+LEAST_LINE = 0.6  # The lines carry the likeness, so no artist may drop them.
+WOODCUT = {"broad lines": 0.4, "outline": 0.9, "locks": 0.5}  # Less would be cut away altogether.
 MOST_GRAIN, MOST_LEVEL, MOST_ERASED = 0.11, 0.4, 0.12
 HARDEST, MOST_CONTRAST = 8, 2.2  # A woodcut's contrast beside a pencil's, and the log of what the network may add
 
@@ -45,8 +46,9 @@ class Marks:
         cues = np.pad(self.network.pick(layers.cues), ((0, 0), (0, height % 2), (0, width % 2)), "edge")
         found = np.nan_to_num(self.network(np.stack([shrunk(cue, 2) for cue in cues]))).clip(-20, 20)
         weights = weights_of(dict(zip(self.network.outputs, found, strict=True)), self.habits.hardness, np)
-        spread = {name: cv2.resize(own, None, fx=4, fy=4)[: 2 * height, : 2 * width] for name, own in weights.items()}
-        return mixed(spread, layers.planes, np)
+        return mixed(
+            lambda name: cv2.resize(weights[name], None, fx=4, fy=4)[: 2 * height, : 2 * width], layers.planes, np
+        )
 
 
 def untrained(stippled: bool) -> Network:
@@ -69,19 +71,19 @@ def weights_of(outputs: dict[str, Any], hardness: Any, xp: ModuleType) -> dict[s
     """Turn the network's `OUTPUTS` into weights. No marks can be laid in negative."""
     weights = {name: xp.abs(outputs[name]) for name in LAYERS}
     weights["level"] = MOST_LEVEL * xp.tanh(outputs["level"] / MOST_LEVEL)
-    weights["lines"] += LEAST_LINE
+    weights["lines"] += LEAST_LINE + 0.7 * hardness
     for name, least in WOODCUT.items():
         weights[name] += least * hardness**3
-    weights["grain"] = MOST_GRAIN * (1 - hardness) ** 1.5 * xp.tanh(weights["grain"] / MOST_GRAIN)
+    weights["grain"] = MOST_GRAIN * (1 - hardness) ** 3 * xp.tanh(weights["grain"] / MOST_GRAIN)
     weights["eraser"] = MOST_ERASED * xp.abs(xp.tanh(outputs["eraser"]))
     steeper = xp.exp(MOST_CONTRAST * (1 - hardness**3) * xp.abs(xp.tanh(outputs["contrast"])))
-    return weights | {"contrast": (1 + (HARDEST - 1) * hardness**3) * steeper}
+    return weights | {"contrast": (1 + (HARDEST - 1) * hardness**2) * steeper}
 
 
-def mixed(weights: dict[str, Any], planes: dict[str, Any], xp: ModuleType) -> Any:
+def mixed(weight: Callable[[str], Any], planes: dict[str, Any], xp: ModuleType) -> Any:
     """Return the weighted sum of the layers. Grain shows only where there is ink to catch on it."""
-    ink = -weights["eraser"] - 0.01
+    ink = -weight("eraser") - 0.01
     for name in LAYERS[:-1]:
-        ink += weights[name] * planes[name]
-    ink += weights["grain"] * planes["grain"] * xp.clip(3 * ink, 0, 1)
-    return (ink - 0.5) * weights["contrast"] + 0.5
+        ink += weight(name) * planes[name]
+    ink += weight("grain") * planes["grain"] * xp.clip(3 * ink, 0, 1)
+    return (ink - 0.5) * weight("contrast") + 0.5

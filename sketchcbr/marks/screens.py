@@ -93,7 +93,7 @@ def ridges(strokes: Strokes, spacing: float, shape: tuple[int, ...]) -> np.ndarr
 
 
 def dots(radius: float, shape: tuple[int, ...]) -> np.ndarray:
-    """Return a fine picture of flat-topped dots, of all heights from −1 to 1. With no radius it is blank."""
+    """Return a fine picture of low-domed dots, of all heights from −1 to 1. With no radius it is blank."""
     return _tiled(_dots(round(radius, 1)), shape) if radius else np.zeros(shape, np.float32)
 
 
@@ -107,7 +107,9 @@ def _dots(radius: float) -> np.ndarray:
         if not taken[row, column]:
             box = np.ix_((row + offsets) % side, (column + offsets) % side)
             taken[box] |= distance < 1.5
-            tile[box] = np.maximum(tile[box], np.minimum(rng.uniform(-1, 1), 2 * (1 - distance**2)))
+            tile[box] = np.maximum(
+                tile[box], np.minimum(rng.uniform(-0.8, 1.2) - 0.4 * distance**2, 2 * (1 - distance**2))
+            )
     return shrunk(tile, 2)
 
 
@@ -124,7 +126,7 @@ def _grain() -> np.ndarray:
         return (fine - coarse) / (fine - coarse).std()
 
     rng = np.random.default_rng(0)
-    return band(0.8) + 0.5 * band(1.3)
+    return band(0.7) + 0.45 * band(1.3)
 
 
 def _tiled(tile: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

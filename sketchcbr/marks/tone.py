@@ -7,19 +7,24 @@ from sketchcbr.draw.tone import beard_share, hair_share, modelling
 from sketchcbr.geometry import blur, fill, local_mean, ramp
 from sketchcbr.marks.habits import RANKS, Habits, Toned
 from sketchcbr.marks.zones import Zones, tone_of, zones_of
+from sketchcbr.see.complexion import complexion
 from sketchcbr.see.landmarks import CHIN
 
 AROUND_MOUTH = [2, 326, 423, 410, 287, 273, 17, 43, 57, 186, 203, 97]  # Shade here is taken for a moustache.
 # Weights in the skin's rank: of broad shadow, small hollows, the face's turning away, the guide's shade and the above
-BROAD, HOLLOW, TURNING, IMAGINED, MOUSTACHE = 0.6, 0.8, 0.7, 0.5, 0.4
-ON_FEATURES = 0.4  # The weight of that rank beside the expected sketch
-DARK_SKIN = (0.42, 0.72)  # The photo's darkness that is drawn as in the artist's usual drawing, and as in a dark one
-HAIR_DARKNESS, HAIR_INK = (0.1, 0.3, 0.5, 0.7, 0.85), (0.16, 0.3, 0.55, 0.88, 1.05)  # White to black, and its share
-FAIRER = 0.7  # How far fair skin takes the lighter ranks: an artist's sitters were often in stronger shadow.
+BROAD, HOLLOW, TURNING, IMAGINED, MOUSTACHE = 0.6, 0.8, 0.4, 0.8, 0.4
+ON_FEATURES = 0.25  # The weight of that rank beside the expected sketch
+OWN = 0.5  # How far each feature takes the artist's ink for it, and not its share of the ink for all of them
+LEAST_FEATURES = 0.45  # The share of the expected sketch that even the faintest hand keeps
+SPARING = 0.3  # How much less of them a woodcut blacks in, since it has no greys to part them by
+VEIL = 0.6  # The even tone of dark skin, as a share of the artist's ink in a shadow on the face
+HAIR_DARKNESS, HAIR_INK = (0.1, 0.3, 0.5, 0.7, 0.85), (0.16, 0.34, 0.66, 0.97, 1.08)  # White to black, and its share
+LIGHTER = 1.4  # The power that lowers ranks on the face: an artist's sitters were often in stronger shadow.
+WISPS = (0.12, 0.9)  # Shares of hair that would be specks on the paper, and that are drawn in full
 SHADER, LIGHTENED = (0.03, 0.2), 0.6  # The usual ink on the face from little to much, and what fair skin is spared
-MODELLED = 0.55  # How much of the faint light and shade that a likeness needs is kept, whoever the artist
+MODELLED = 0.7  # How much of the faint light and shade that a likeness needs is kept, whoever the artist
 # The photo's darkness, and the ranks of the artist's ink that it gets. Whatever is lighter is left as paper.
-CLOTHES = ((0.25, 0.5, 0.7, 0.85, 1.05), (0.1, 0.4, 0.7, 0.93))
+CLOTHES = ((0.25, 0.5, 0.7, 0.85, 1.05), (0.1, 0.3, 0.6, 0.9))
 HEADWEAR = ((0.1, 0.4, 0.7, 0.9, 1.1), (0.02, 0.2, 0.6, 0.93))
 
 
@@ -39,10 +44,10 @@ def _skin(plan: Plan, zones: Zones, expected: np.ndarray, habits: Habits) -> np.
     shade = BROAD * np.tanh(local_mean(-0.7 * light / np.float32(spread), seen.skin**2, 3, 1e-3))
     shade += HOLLOW * blur(seen.relief * seen.skin, 1.3) + TURNING * _turning(plan)
     shade += IMAGINED * tone_of(expected) * ramp(blur(seen.skin, 2), 0.4, 0.9)
-    dark = float(ramp(np.average(seen.texture.darkness, weights=bare), *DARK_SKIN))
+    dark = complexion(plan.view)
 
     usual, shadow = np.interp((0.5, 0.87), RANKS, habits.ink("face", 0))
-    spared = LIGHTENED * (1 - dark) * ramp(usual, *SHADER)
+    spared = LIGHTENED * (1 - dark / 2) * ramp(usual, *SHADER)
 
     def ink(zone: Toned, dark: float) -> np.ndarray:
         return habits.ink(zone, dark) - spared * np.minimum(habits.ink(zone, dark), shadow)
@@ -51,13 +56,16 @@ def _skin(plan: Plan, zones: Zones, expected: np.ndarray, habits: Habits) -> np.
     each: dict[Toned, np.ndarray] = {name: getattr(zones, name) for name in ("eyes", "brows", "nose", "lips")}
     own = sum(zone * _ranked(drawn, zone, ink(name, dark / 2)) for name, zone in each.items())
     together = _ranked(drawn, zones.features, ink("features", dark / 2))  # Here pale lips stay pale.
-    features = (own / (sum(each.values()) + 1e-4) + together) / 2
+    features = together + OWN * (own / (sum(each.values()) + 1e-4) - together)
+    features = np.maximum(features * (1 - SPARING * habits.hardness**3), LEAST_FEATURES * drawn.clip(0, 1))
 
+    veil = VEIL * dark * shadow * (1 - habits.hardness**3) * ramp(shade, -0.7, 0.1) * seen.skin
     shade -= MOUSTACHE * blur(fill(shade.shape, plan.view.mesh[AROUND_MOUTH]), 4)
-    on_face = np.interp(np.power(RANKS, 1 + FAIRER * (1 - dark)), RANKS, ink("face", dark))
+    on_face = np.interp(np.power(RANKS, LIGHTER), RANKS, ink("face", dark / 2))
     face = _ranked(shade, zones.face, on_face)
     body = _ranked(shade, zones.body, np.minimum(ink("body", dark), 1.5 * on_face + 0.1))
-    return zones.features * seen.skin * features + zones.face * face + zones.body * (face + body) / 2
+    shaded = zones.features * seen.skin * features + zones.face * face + zones.body * (face + body) / 2
+    return veil + (1 - 2 * veil) * shaded
 
 
 def _turning(plan: Plan) -> np.ndarray:
@@ -69,10 +77,10 @@ def _turning(plan: Plan) -> np.ndarray:
 
 def _hair(plan: Plan, zones: Zones, habits: Habits) -> np.ndarray:
     seen, darkness = plan.seen, blur(plan.seen.texture.darkness, 2.5)
-    shade = blur(seen.relief, 1.2) + 2 * darkness + 0.25 * blur(plan.locks, 1.5)
-    ink = _ranked(shade, zones.hair, habits.ink("hair", 0.7))
+    shade = blur(seen.relief, 1.6) + 2 * darkness + 0.25 * blur(plan.locks, 1.5)
+    ink = _ranked(shade, zones.hair, habits.ink("hair", 0.5))
     fairness = np.interp(local_mean(darkness, zones.hair, 6, 1e-4), HAIR_DARKNESS, HAIR_INK)
-    return ink * fairness * (hair_share(seen) + beard_share(seen) * (1 - zones.lips))
+    return ink * fairness * (ramp(hair_share(seen), *WISPS) + beard_share(seen) * (1 - zones.lips))
 
 
 def _cloth(plan: Plan, habits: Habits) -> np.ndarray:

@@ -51,6 +51,8 @@ def _zones(view: View) -> Zones:
     return Zones(eyes, brows, nose, lips, features, face, body, hair, seen.cloth, jaw)
 
 
-def tone_of(ink: np.ndarray) -> np.ndarray:
-    """Return a drawing's tone: hatching is evened out, and lone lines are dropped."""
-    return blur(cv2.morphologyEx(blur(ink, 1.2), cv2.MORPH_OPEN, _LINE), 1)
+def tone_of(ink: np.ndarray, hair: np.ndarray | float = 0) -> np.ndarray:
+    """Return a drawing's tone: hatching is evened out, and lone lines are dropped, but not in the `hair`."""
+    soft = blur(ink, 1.2)
+    broad = cv2.morphologyEx(soft, cv2.MORPH_OPEN, _LINE)
+    return blur(broad + hair * (blur(soft, 1.2) - broad), 1)

@@ -28,7 +28,7 @@ _LEVELS = (0.01, 0.04, 0.08, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.9
 class Moments(NamedTuple):
     """Of one group of features, summed for each kind of place."""
 
-    count: Array  # (K, 1)
+    area: Array  # (K, 1)
     total: Array  # (K, C)
     squares: Array  # (K, C)
 
@@ -56,12 +56,12 @@ def gaps(ours: list[Moments], theirs: list[Moments]) -> list[Moments]:
     """Return each kind's share of our crops, and that times how far our moments are from theirs, in deviations."""
     found = []
     for own, real in zip(ours, theirs, strict=True):
-        mean, square = (part.sum(0) / real.count.sum() for part in (real.total, real.squares))
+        mean, square = (part.sum(0) / real.area.sum() for part in (real.total, real.squares))
         deviation = jnp.sqrt((square - mean**2).clip(1e-8))
-        deviation, count = deviation + 0.2 * deviation.mean(), own.count.sum() + 1e-3
-        scale = own.count / (real.count + 1e-3)
+        deviation, count = deviation + 0.2 * deviation.mean(), own.area.sum() + 1e-3
+        scale = own.area / (real.area + 1e-3)
         total, squares = own.total - scale * real.total, own.squares - scale * real.squares
-        found.append(Moments(own.count / count, total / deviation / count, squares / (4 * deviation**2) / count))
+        found.append(Moments(own.area / count, total / deviation / count, squares / (4 * deviation**2) / count))
     return found
 
 
@@ -72,7 +72,7 @@ def loss(now: list[Moments], lately: list[Moments], theirs: list[Moments]) -> Ar
     """
     total = jnp.zeros(())
     for own, usual, real, worth in zip(now, jax.lax.stop_gradient(lately), theirs, WORTH, strict=True):
-        trust = jnp.minimum(1, 3 * real.count / real.count.sum() / (usual.count + 1e-3)) / (usual.count + 0.01)
+        trust = jnp.minimum(1, 3 * real.area / real.area.sum() / (usual.area + 1e-3)) / (usual.area + 0.01)
         slopes = [jnp.clip(gap * trust, -1, 1) * part for gap, part in zip(usual[1:], own[1:], strict=True)]
         total += 2 * worth * (slopes[0] + slopes[1]).sum(0).mean()
     return total

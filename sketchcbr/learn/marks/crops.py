@@ -14,6 +14,7 @@ from sketchcbr.see.view import View
 
 CROP, BATCH = 96, 6  # Canvas pixels, and crops in a step
 LEVELS = {"skin": (0.01, 0.15, 0.45), "hair": (0.15, 0.5, 0.85), "cloth": (0.03, 0.35, 0.8)}  # Each is a kind.
+EDGES = 2  # The weight of outlines, which tell much of a hand for their few pixels
 BORROWED = 0.15  # The weight of a drawing's skin and hair as examples of cloth, of which it may show none
 
 
@@ -26,7 +27,7 @@ class Sheet(NamedTuple):
 
 def drawn_sheet(study: Study, black: float) -> Sheet:
     ink = (study.ink / np.float32(black)).clip(0, 1)
-    kinds = _kinds(study.zones, study.person, tone_of(shrunk(ink, 2)), BORROWED) * study.valid
+    kinds = _kinds(study.zones, study.person, tone_of(shrunk(ink, 2), study.zones.hair), BORROWED) * study.valid
     return _sheet({"ink": ink[None], "kinds": kinds}, study.zones)
 
 
@@ -45,7 +46,7 @@ def practice_sheet(view: View, layers: Layers) -> Sheet:
                 zones.hair,
                 layers.work.hollows,
                 seen.face * seen.skin * view.inside,
-                1 - view.grey,
+                1 - view.grey + 0.5 * layers.cues["expected"],
             ]
         ),
     }
@@ -61,7 +62,7 @@ def _kinds(zones: Zones, person: np.ndarray, tone: np.ndarray, borrowed: float) 
     areas = {"skin": skin, "hair": zones.hair, "cloth": zones.cloth + borrowed * (skin + zones.hair)}
     inner = (1 - rim) * (1 - zones.jaw)
     toned = [inner * areas[name] * np.interp(tone, own, peak) for name, own in LEVELS.items() for peak in np.eye(3)]
-    edges = [rim * hairy, rim * (1 - hairy) * (1 - zones.jaw), zones.jaw, hairline]
+    edges = [EDGES * edge for edge in (rim * hairy, rim * (1 - hairy) * (1 - zones.jaw), zones.jaw, hairline)]
     return np.stack([zones.eyes, zones.brows, zones.nose, zones.lips, *toned, *edges], dtype=np.float32)
 
 

@@ -85,7 +85,9 @@ def blur_matrix(side: int, sigma: float, shrink: int = 1) -> np.ndarray:
     return matrix.reshape(side // shrink, shrink, side).mean(1)
 
 
-def adam(weights: Weights, moments: tuple[Weights, Weights], slopes: Weights, rate: Array, step: Array) -> tuple:
+def adam(
+    weights: Weights, moments: tuple[Weights, Weights], slopes: Weights, rate: Array, step: Array
+) -> tuple[Weights, tuple[Weights, Weights]]:
     """Return the weights and moments after one step (Kingma and Ba 2015)."""
     mean = jax.tree.map(lambda old, slope: MOMENTUM * old + (1 - MOMENTUM) * slope, moments[0], slopes)
     square = jax.tree.map(lambda old, slope: MEMORY * old + (1 - MEMORY) * slope**2, moments[1], slopes)

@@ -24,9 +24,10 @@ RATE, WARM_UP = 1.5e-3, 15
 LOOKS = 60  # Batches of the drawings' crops from which their texture is known
 SOFTNESS = 0.4  # Fine pixels of blur on both sides, under which a scan's own pixels would be imitated
 # What each layer costs beside the others. Without it, several screens are laid over each other, and make mud.
-COSTS = dict.fromkeys(("pencil", "strands", "locks", "hatching", "crossing"), 0.01) | {"creases": 0.05, "grain": 0.1}
-LIKENESS = 1.0
-TONE, BROAD_TONE, FEATURES, LINES, HOLLOWS = 40, 20, 25, 20, 150  # The worth of keeping each as it is wanted
+COSTS = dict(pencil=0.02, strands=0.01, locks=0.01, hatching=0.005, crossing=0.02, creases=0.05, grain=0.1)  # noqa: C408
+GREYS = 3  # The cost of greys to a hard medium. A scan blurs a pen's strokes into them, so the critic would allow it.
+# The worth, beside the texture, of keeping each as it is wanted
+TONE, BROAD_TONE, FEATURES, LINES, HOLLOWS, LIKENESS = 40, 20, 25, 20, 150, 1.5
 
 
 class Task(NamedTuple):
@@ -55,7 +56,7 @@ def practise(
     texture = jax.tree.map(lambda *parts: np.sum(parts, axis=0), *looks)
     task = Task(texture, *map(jnp.float32, (critic.scanner(density, softness), black, habits.hardness)))
     weights = descent.weights_in(start)
-    no_gaps = [Moments(own.count / own.count.sum(), 0 * own.total, 0 * own.total) for own in texture]
+    no_gaps = [Moments(own.area / own.area.sum(), 0 * own.total, 0 * own.total) for own in texture]
     learner = Learner(weights, jax.tree.map(np.zeros_like, (weights, weights)), no_gaps)
     for step in range(1, steps + 1):
         rate = RATE * min(step / WARM_UP, 1, 2 * (1.02 - step / steps))
@@ -75,6 +76,7 @@ def _step(learner: Learner, task: Task, batch: dict[str, Array], rate: Array, st
         now = critic.gaps(critic.moments(task.black * ink, batch["kinds"], task.scan), task.texture)
         lately = jax.tree.map(lambda old, new: critic.LAG * old + (1 - critic.LAG) * new, learner.gaps, now)
         cost = sum(price * mix[name].mean() for name, price in COSTS.items())
+        cost += GREYS * task.hardness * (ink * (1 - ink)).mean()
         return critic.loss(now, lately, task.texture) + _straying(ink, batch["aims"], task.hardness) + cost, lately
 
     slopes, gaps = jax.grad(loss, has_aux=True)(learner.weights)
@@ -90,7 +92,7 @@ def painted(weights: Weights, batch: dict[str, Array], hardness: Array) -> tuple
     spread = {name: jnp.repeat(blurred(own, 0.55), 4, -1)[:, :, None] for name, own in mix.items()}
     count, _, side, _ = planes.shape
     rows = {name: planes[:, n].reshape(count, side // 4, 4, side) for n, name in enumerate(LAYERS)}
-    return _cut(mixed(spread, rows, jnp).reshape(count, side, side)), mix
+    return _cut(mixed(spread.__getitem__, rows, jnp).reshape(count, side, side)), mix
 
 
 def _cut(relief: Array) -> Array:

@@ -49,7 +49,7 @@ def measure(studies: Sequence[Study]) -> Habits:
 def _tones(studies: Sequence[Study], inks: Sequence[np.ndarray]) -> dict[Toned, np.ndarray]:
     found: dict[Toned, list[np.ndarray]] = {zone: [] for zone in TONED}
     for own, ink in zip(studies, inks, strict=True):
-        drawn, tone = blur(shrunk(ink, 2), 1), tone_of(shrunk(ink, 2))
+        drawn, tone = blur(shrunk(ink, 2), 1), tone_of(shrunk(ink, 2), own.zones.hair)
         for zone in TONED:
             picture, within, least = (drawn, own.zones.features, 60) if zone in FEATURES else (tone, 1, 300)
             if (inside := getattr(own.zones, zone) * within * own.valid > 0.7).sum() > least:
