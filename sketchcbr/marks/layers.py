@@ -12,7 +12,7 @@ from sketchcbr.draw.linework import contours
 from sketchcbr.draw.plan import Plan
 from sketchcbr.draw.portrait import LineWork, line_work, teeth
 from sketchcbr.draw.strokes import Hand, Strokes
-from sketchcbr.draw.tone import beard_share, hair_share
+from sketchcbr.draw.tone import beard_share, hair_share, modelling
 from sketchcbr.draw.trace import trace
 from sketchcbr.geometry import blur, doubled, gradient, ramp, shrunk
 from sketchcbr.imagine.guide import direction
@@ -29,13 +29,16 @@ CUES = (
 )  # fmt: skip
 LAYERS = (
     "level", "tone", "lines", "broad lines", "outline", "expected", "creases", "relief",
-    "pencil", "strands", "locks", "hatching", "crossing", "dots", "grain",
+    "pencil", "fibres", "strands", "locks", "hatching", "crossing", "dots", "grain",
 )  # fmt: skip
+PLANES = (*LAYERS, "rubbed")
 PEN = Hand(width=1.15, line_pressure=1.4, line_threshold=0.33)  # For lines whose strong ones are 1
 EVENER = 0.7  # The power that lifts faint lines
-CALM = 0.7  # How far screens keep off eyes, nose and lips
+CALM = 0.7  # How far loose strokes keep off eyes, nose and lips. Hatching keeps off altogether.
 WIDE_SHADE = (0.025, 0.075)  # The mean tone around that gets no strokes, and all. A few ticks would look like stubble.
 CROSSED, CROSSING = (0.25, 0.55), 1.1  # The tone at which hatching starts and ends being crossed, and the angle
+RUBBED = (0.7, 0.4)  # What a pencil always keeps, for the likeness, of the skin's modelling and the expected features
+FIBRE = Hand(width=0.6, length=60, spacing=1.5)  # Finer than most scans show
 BULGE = 0.3  # How far hatching bends over the form
 WIDEST_LOCK = 3  # Pixels by which locks lie farther apart than strands, at most
 LEANING = 0.6  # How far loose shading turns towards the shapes, beside the artist's slant
@@ -67,14 +70,18 @@ def layers_of(plan: Plan, habits: Habits, breadth: float = 1) -> Layers:
     pencil = inked(Strokes.join(in_hair, in_shade), view.shape)
 
     toned = ramp(blur(tone, 1), 0.005, 0.1) * shut
-    delicate = np.maximum.reduce([zones.eyes, zones.nose, ramp(blur(zones.lips, 5), 0.05, 0.35) * (1 - hair)])
+    delicate = np.maximum.reduce(
+        [ramp(blur(zones.eyes + zones.nose, 2), 0.05, 0.5), ramp(blur(zones.lips, 5), 0.05, 0.35) * (1 - hair)]
+    )
     wide = np.maximum(ramp(blur(tone * seen.skin, 6), *WIDE_SHADE), 1 - seen.skin)
     free = doubled(toned * wide * (1 - CALM * delicate)) * ramp(broad, 0.7, 0.1)
-    with_hair, with_shade = free * doubled(ramp(hairy, 0, 0.4)), free * doubled(bare)
+    with_hair, with_shade = free * doubled(ramp(hairy, 0, 0.4)), free * doubled(bare * (1 - delicate))
     smooth = min(1, plan.manner.combed + view.parsed.hair["cropped"])
     rim = trace(contours(seen, plan.hair.field, smooth, zones.jaw) * view.inside, blur(lined, 4) > 0.04, pen)
     expected = (plan.ink - 0.7 * tone_of(plan.ink)) * zones.features * shut * view.inside
     clear = np.maximum(seen.face, hair * np.maximum(seen.texture.order, 0.4))  # Not noise
+    rubbed = RUBBED[0] * modelling(seen) * seen.face + RUBBED[1] * plan.ink.clip(0, 1) * zones.features * seen.skin
+    fibres = inked(hatch(0.3 * on_head, plan.hair, FIBRE), view.shape)
     planes = {
         "level": doubled(toned),
         "tone": doubled(tone),
@@ -85,12 +92,14 @@ def layers_of(plan: Plan, habits: Habits, breadth: float = 1) -> Layers:
         "creases": seen.texture.creases * doubled(toned * clear),
         "relief": doubled(np.tanh(blur(seen.relief, 0.6)) * toned * seen.face),
         "pencil": 2.5 * (pencil - blur(pencil, 5)) * free,
+        "fibres": 3 * (fibres - blur(fibres, 1.5)) * with_hair,
         "strands": strands * with_hair,
         "locks": locks * with_hair * (1 - view.parsed.hair["cropped"]),
         "hatching": hatching * with_shade,
-        "crossing": crossing * with_shade * doubled(ramp(blur(tone, 2), *CROSSED) * (1 - zones.features)),
+        "crossing": crossing * with_shade * doubled(ramp(blur(tone, 2), *CROSSED)),
         "dots": screens.dots(habits.dot * breadth, lines.shape) * doubled(toned),
-        "grain": screens.grain(lines.shape) * doubled(shut),
+        "rubbed": doubled(rubbed * shut * view.inside * ramp(habits.hardness, 0.3, 0.1)) * (1 + seen.texture.creases),
+        "grain": screens.grain(lines.shape) * doubled(shut * (1 - 0.4 * zones.features)),
     }
     cues = {name: getattr(zones, name) for name in ("cloth", "eyes", "brows", "nose", "lips", "jaw")} | {
         "tone": 2 * tone,

@@ -18,9 +18,11 @@ from sketchcbr.network.layout import Layout, Network
 from sketchcbr.stored import require
 
 OUTPUTS = (*LAYERS, "eraser", "contrast")
-LEAST_LINE = 0.6  # The lines carry the likeness, so no artist may drop them.
+LEAST_FIBRES = 0.14  # A small scan hides them, so they cannot be learned; without them a large print looks soft.
+LEAST_LINE = 0.65  # The lines carry the likeness, so no artist may drop them.
 WOODCUT = {"broad lines": 0.4, "outline": 0.9, "locks": 0.5}  # Less would be cut away altogether.
-MOST_GRAIN, MOST_LEVEL, MOST_ERASED = 0.11, 0.4, 0.12
+MOST = {"pencil": 0.45, "hatching": 0.22, "crossing": 0.15}  # Or it would undo their fading towards the features.
+MOST_GRAIN, MOST_LEVEL, MOST_ERASED = 0.1, 0.4, 0.12
 HARDEST, MOST_CONTRAST = 8, 2.2  # A woodcut's contrast beside a pencil's, and the log of what the network may add
 
 WIDTH = 32  # The network's channels
@@ -70,10 +72,12 @@ def untrained(stippled: bool) -> Network:
 def weights_of(outputs: dict[str, Any], hardness: Any, xp: ModuleType) -> dict[str, Any]:
     """Turn the network's `OUTPUTS` into weights. No marks can be laid in negative."""
     weights = {name: xp.abs(outputs[name]) for name in LAYERS}
+    weights |= {name: most * xp.tanh(weights[name] / most) for name, most in MOST.items()}
     weights["level"] = MOST_LEVEL * xp.tanh(outputs["level"] / MOST_LEVEL)
     weights["lines"] += LEAST_LINE + 0.7 * hardness
     for name, least in WOODCUT.items():
         weights[name] += least * hardness**3
+    weights["fibres"] += LEAST_FIBRES * (1 - hardness) ** 3
     weights["grain"] = MOST_GRAIN * (1 - hardness) ** 3 * xp.tanh(weights["grain"] / MOST_GRAIN)
     weights["eraser"] = MOST_ERASED * xp.abs(xp.tanh(outputs["eraser"]))
     steeper = xp.exp(MOST_CONTRAST * (1 - hardness**3) * xp.abs(xp.tanh(outputs["contrast"])))
@@ -86,4 +90,5 @@ def mixed(weight: Callable[[str], Any], planes: dict[str, Any], xp: ModuleType) 
     for name in LAYERS[:-1]:
         ink += weight(name) * planes[name]
     ink += weight("grain") * planes["grain"] * xp.clip(3 * ink, 0, 1)
-    return (ink - 0.5) * weight("contrast") + 0.5
+    relief = (ink - 0.5) * weight("contrast") + 0.5
+    return xp.where(planes["rubbed"] > 0.004, xp.maximum(relief, planes["rubbed"]), relief)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sketchcbr.draw.plan import Plan
-from sketchcbr.draw.tone import beard_share, hair_share, modelling
+from sketchcbr.draw.tone import DARK_FRAME, beard_share, hair_share, modelling
 from sketchcbr.geometry import blur, fill, local_mean, ramp
 from sketchcbr.marks.habits import RANKS, Habits, Toned
 from sketchcbr.marks.zones import Zones, tone_of, zones_of
@@ -65,7 +65,8 @@ def _skin(plan: Plan, zones: Zones, expected: np.ndarray, habits: Habits) -> np.
     face = _ranked(shade, zones.face, on_face)
     body = _ranked(shade, zones.body, np.minimum(ink("body", dark), 1.5 * on_face + 0.1))
     shaded = zones.features * seen.skin * features + zones.face * face + zones.body * (face + body) / 2
-    return veil + (1 - 2 * veil) * shaded
+    frames = seen.parts.glasses * (1 - zones.eyes) * ramp(seen.texture.darkness, *DARK_FRAME) * ramp(expected, 0.3, 0.7)
+    return np.maximum(veil + (1 - 2 * veil) * shaded, 0.85 * frames * seen.skin)
 
 
 def _turning(plan: Plan) -> np.ndarray:
@@ -92,7 +93,7 @@ def _cloth(plan: Plan, habits: Habits) -> np.ndarray:
         for zone, (steps, ranks) in (("cloth", CLOTHES), ("hair", HEADWEAR))
     )
     hat, lenses = seen.parts.headwear, seen.lenses
-    on_head = hat * np.maximum(clothes, 0.8 * headwear) + lenses * np.maximum(clothes, 1.2 * headwear)
+    on_head = hat * np.maximum(clothes, 0.65 * headwear) + lenses * np.maximum(clothes, 1.2 * headwear)
     return on_head + clothes * (seen.cloth - hat - lenses).clip(0) * plan.view.inside
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchcbr.geometry import blur, ramp, shrunk
 from sketchcbr.learn.marks.studies import Study
-from sketchcbr.marks.layers import CUES, LAYERS, Layers
+from sketchcbr.marks.layers import CUES, PLANES, Layers
 from sketchcbr.marks.zones import Zones, tone_of, zones_of
 from sketchcbr.see.observe import observe
 from sketchcbr.see.view import View
@@ -35,7 +35,7 @@ def practice_sheet(view: View, layers: Layers) -> Sheet:
     seen, zones, planes = observe(view), zones_of(view), layers.planes
     pictures = {
         "cues": np.stack([layers.cues[name] for name in CUES]),
-        "planes": np.stack([planes[name] for name in LAYERS]),
+        "planes": np.stack([planes[name] for name in PLANES]),
         "kinds": _kinds(zones, view.mask, layers.tone, 0) * ramp(view.inside, 0.05, 0.3),
         "aims": np.stack(
             [

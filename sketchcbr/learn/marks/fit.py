@@ -16,7 +16,7 @@ from sketchcbr.learn.marks.descent import Weights, blurred
 from sketchcbr.learn.marks.measure import blackest
 from sketchcbr.learn.marks.studies import Study
 from sketchcbr.marks.habits import Habits
-from sketchcbr.marks.layers import LAYERS
+from sketchcbr.marks.layers import PLANES
 from sketchcbr.marks.model import OUTPUTS, mixed, untrained, weights_of
 from sketchcbr.network.layout import Network
 
@@ -24,7 +24,7 @@ RATE, WARM_UP = 1.5e-3, 15
 LOOKS = 60  # Batches of the drawings' crops from which their texture is known
 SOFTNESS = 0.4  # Fine pixels of blur on both sides, under which a scan's own pixels would be imitated
 # What each layer costs beside the others. Without it, several screens are laid over each other, and make mud.
-COSTS = dict(pencil=0.02, strands=0.01, locks=0.01, hatching=0.005, crossing=0.02, creases=0.05, grain=0.1)  # noqa: C408
+COSTS = dict(pencil=0.02, fibres=0.02, strands=0.01, locks=0.01, hatching=0.005, crossing=0.02, creases=0.05, grain=0.1)  # noqa: C408
 GREYS = 3  # The cost of greys to a hard medium. A scan blurs a pen's strokes into them, so the critic would allow it.
 # The worth, beside the texture, of keeping each as it is wanted
 TONE, BROAD_TONE, FEATURES, LINES, HOLLOWS, LIKENESS = 40, 20, 25, 20, 150, 1.5
@@ -91,7 +91,7 @@ def painted(weights: Weights, batch: dict[str, Array], hardness: Array) -> tuple
     # Blurred blocks stand in for bilinear enlargement, whose slopes would take as long as all the rest.
     spread = {name: jnp.repeat(blurred(own, 0.55), 4, -1)[:, :, None] for name, own in mix.items()}
     count, _, side, _ = planes.shape
-    rows = {name: planes[:, n].reshape(count, side // 4, 4, side) for n, name in enumerate(LAYERS)}
+    rows = {name: planes[:, n].reshape(count, side // 4, 4, side) for n, name in enumerate(PLANES)}
     return _cut(mixed(spread.__getitem__, rows, jnp).reshape(count, side, side)), mix
 
 
