@@ -27,7 +27,7 @@ class Settings(BaseSettings):
     database: str = Field(default="", repr=False, description="a database's URL")
     dataset: str = Field(default="", pattern=f"^({HUB_REPO})?$", description="a Hub name like owner/name")
     rate_limit: int = Field(default=600, ge=0, description="a whole number of points a minute")
-    steps: int = Field(default=600, ge=0, le=MOST_STEPS, description=f"a whole number up to {MOST_STEPS}")
+    steps: int = Field(default=400, ge=0, le=MOST_STEPS, description=f"a whole number up to {MOST_STEPS}")
     gradio_server_port: int | None = Field(
         default=None, ge=0, le=65535, validation_alias="gradio_server_port", description="a port number up to 65535"
     )

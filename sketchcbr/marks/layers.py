@@ -156,7 +156,7 @@ def _shade_screens(
         course = straight._replace(field=_field(along**2))
         return screens.ridges(ruled(within, course, spacing), spacing, shade.shape)
 
-    own = ramp(blur(zones.eyes, 2), 0.3, 0.8)  # Lids have a grain of their own.
+    own = np.maximum(ramp(blur(zones.eyes + zones.brows, 4), 0.2, 0.5), zones.lips)  # These have their own grain.
     leaning = LEANING * direction(ink, 8) @ (1, 1j) + (1 - own) * np.exp(2j * slant) + own * _vectors(plan.shade)
     course = straight._replace(field=_wavering(leaning, 12, 2), longest=24)
     loose = hatch(np.float32(0.3) * where, course, replace(Hand(), width=0.3 * spacing, spacing=0.9 * spacing))
