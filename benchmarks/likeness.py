@@ -1,7 +1,7 @@
 """How often a face recogniser's nearest photo to a sketch is the right one.
 
     pip install dlib-bin face-recognition-models
-    python benchmarks/likeness.py DATA
+    python benchmarks/likeness.py DATA [ARTIST...]
 
 DATA holds heads/, of which every tenth is used, and portraits/, whose SOURCES.csv marks groups and dark skin.
 """
@@ -18,8 +18,9 @@ from PIL import Image, ImageOps
 from scipy.stats import hypergeom
 
 import sketchcbr
+from sketchcbr.artist.catalogue import shipped_names
 
-STYLES, LINE_UP = ("contour", "bold", "fine"), 38
+STYLES, LINE_UP = sys.argv[2:] or shipped_names(), 38
 MODELS = Path(find_spec("face_recognition_models").origin).parent / "models"
 _detect = dlib.get_frontal_face_detector()
 _align = dlib.shape_predictor(str(MODELS / "shape_predictor_5_face_landmarks.dat"))

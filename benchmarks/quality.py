@@ -22,8 +22,9 @@ from sketchcbr.geometry import remap
 from sketchcbr.learn.fs2k import STYLES, fs2k_pairs
 from sketchcbr.learn.matching import match_folder
 from sketchcbr.learn.pairs import PairFiles, tighten
+from sketchcbr.learn.progress import each, quiet
 from sketchcbr.learn.teach import teach
-from sketchcbr.learn.train import each, quiet, read_pairs, train
+from sketchcbr.learn.train import read_pairs, train
 from sketchcbr.metrics import nmi, scores
 from sketchcbr.pipeline import run
 from sketchcbr.recall.retrieve import Choice, compose, face_of, recall
@@ -65,7 +66,7 @@ def artist(name: str, count: int = 88, merge: int = 0):
 def scored(name: str, hand, method=methods.portrait) -> str:
     def one(row) -> list[float]:
         image = run([replace(row[0])], hand, method, max(row[1].shape), 1, "photo").image
-        return list(scores(np.asarray(image), row[1]).values())
+        return list(scores(np.asarray(image.convert("L")), row[1]).values())
 
     return " / ".join(f"{value:.3f}" for value in np.mean(each("", one, test_sitters(name), quiet), axis=0))
 
@@ -90,7 +91,7 @@ def ablation() -> None:
         return np.average(remap(error**2, face.to_mean(pair.view.points)), weights=face.cover)
 
     for name in ("cuhk", "contour"):
-        for without in ((), ("guide",), ("cases",), ("sharpening",), ("lines",)):
+        for without in ((), ("guide",), ("cases",), ("sharpening",), ("lines",), ("marks",)):
             error = np.mean(each("", partial(face_error, hand=artist(name), without=without), test_pairs(name), quiet))
             page = scored(name, artist(name), partial(methods.portrait, without=without))
             print(f"{name} without {without}: {page}, face error {error * 1000:.2f}")

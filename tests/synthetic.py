@@ -40,18 +40,16 @@ def drawn_by_rule(name, rule, ink=(0, 0, 0), paper=(255, 255, 255)):
 def stipple(tone, lines):
     rng, page = np.random.default_rng(0), np.uint8(255 * (lines > 0.5))
     for row, column in 8 * np.argwhere(rng.random(tone[::8, ::8].shape) < 3 * tone[::8, ::8] - 0.2):
-        cv2.circle(page, np.add((column, row), rng.integers(-1, 2, 2)).tolist(), 2, 255, -1, cv2.LINE_AA)
+        cv2.circle(page, np.add((column, row), rng.integers(-1, 2, 2)).tolist(), 2, 255, -1)
     return page / 255
 
 
-def hatching(spacing, slant, least=0):
-    """Lines so many canvas pixels apart, which swell with the tone from the `least` share of the paper."""
+def hatching(spacing, slant):
+    """Lines so many canvas pixels apart, which swell with the tone."""
 
     def rule(tone, lines):
         across = pixel_grid(tone.shape) @ (-np.sin(slant), np.cos(slant)) / (2 * spacing)
-        return np.maximum(
-            lines, (2 * spacing * (tone.clip(least) / 2 - np.abs(across % 1 - 0.5)) + 0.5).clip(0, 1) * (tone > 0.05)
-        )
+        return np.maximum(lines, (2 * spacing * (tone / 2 - np.abs(across % 1 - 0.5)) + 0.5).clip(0, 1) * (tone > 0.05))
 
     return rule
 

@@ -103,7 +103,8 @@ def test_one_drawing_is_enough_and_eight_can_be_merged(lone, sitter):
     one, merged = _from_drawings(lone[:1], Card("one"), 0), _from_drawings(lone, Card("eight"), 8)
     assert np.asarray(sketch(sitter, one, size=64).image.convert("L")).min() < 128
     assert merged.cases.counts.tolist() == [[8] * 9] and "from 8 drawings" in model_card(merged, "ada/eight")
-    verdicts = [summary(merged, lone, (), distance) for distance in (0.5, 1.0, 2.0)]
+    marks = load_artist("gibson").marks
+    verdicts = [summary(replace(merged, marks=replace(marks, distance=own)), lone, ()) for own in (0.1, 0.2, 0.5)]
     assert [text.split("Verdict: ")[1].split(".")[0] for text in verdicts] == ["Close", "Similar", "Not close"]
     assert "can be published" in verdicts[0]
 

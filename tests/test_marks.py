@@ -112,7 +112,7 @@ def test_the_command_learns_navy_dots_on_brown(command, monkeypatch, tmp_path, s
 @pytest.mark.parametrize(("spacing", "slant"), [(3, -0.7), (6, -1.4)])
 def test_the_spacing_and_slant_of_hatching_are_measured(spacing, slant):
     """The slant is taken halfway to a right hand's usual one."""
-    habits = taught(drawings(hatching(spacing, slant, least=0.35))).marks.habits
+    habits = taught(drawings(hatching(spacing, slant))).marks.habits
     assert habits.hatching == pytest.approx(spacing, rel=0.1) and habits.dot == 0
     assert habits.slant == pytest.approx((slant - 1.05) / 2, abs=0.08)
 

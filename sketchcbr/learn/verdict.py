@@ -22,8 +22,9 @@ GRADES = {  # By the greatest distance that earns each
 }
 
 
-def summary(artist: Artist, pairs: Sequence[Pair], left_out: Collection[str], distance: float | None = None) -> str:
-    """Return the report's paragraphs. `distance` is that of the marks from the drawings, in units of their spread."""
+def summary(artist: Artist, pairs: Sequence[Pair], left_out: Collection[str]) -> str:
+    """Return the report's paragraphs."""
+    distance = artist.marks.distance if artist.marks else None
     photos = sum(pair.paired for pair in pairs) * artist.paired
     sources = [counted(n, what) for n, what in ((photos, "pair"), (len(pairs) - photos, "drawing")) if n]
     lines = [f"{artist.name}: learned from {' and '.join(sources)}.", _verdict(pairs, distance)]

@@ -36,7 +36,9 @@ STIPPLED = _EITHER | {"dots": 0.5, "contrast": 0.6}
 class Marks:
     habits: Habits
     network: Network
-    breadth: float = 1  # Widens the pen and spaces its strokes, for a head that is shown small. It is not stored.
+    # These two are not stored.
+    breadth: float = 1  # Widens the pen and spaces its strokes, for a head that is shown small
+    distance: float | None = None  # From the drawings' texture when practice ended, in the features' deviations
 
     def __post_init__(self) -> None:
         named = set(self.network.inputs) <= set(CUES) and set(OUTPUTS) <= set(self.network.outputs)

@@ -78,6 +78,11 @@ def loss(now: list[Moments], lately: list[Moments], theirs: list[Moments]) -> Ar
     return total
 
 
+def distance(found: list[Moments]) -> float:
+    """Return the root mean square of `gaps` between the features' means, over all places and features."""
+    return float(np.sqrt(np.mean([(own.total**2 / (own.area + 0.01)).sum(0).mean() for own in found])))
+
+
 def _lines(ink: Array) -> Array:
     """At three scales: how much the ink curves, how much of that is along one direction, and which way it bends."""
     features = []

@@ -45,8 +45,8 @@ class Learner(NamedTuple):
 
 def practise(
     start: Network, habits: Habits, studies: Sequence[Study], sitters: Sequence[Sheet], steps: int
-) -> Iterator[Weights]:
-    """Yield the weights after each step."""
+) -> Iterator[Learner]:
+    """Yield the learner after each step."""
     black, density = blackest(studies), float(np.median([own.density for own in studies]))
     drawn = [drawn_sheet(own, black) for own in studies]
     softness = SOFTNESS * (1 + 2 * habits.hardness**3 / density**2)  # Hard edges show a scan's pixels most.
@@ -62,7 +62,12 @@ def practise(
         rate = RATE * min(step / WARM_UP, 1, 2 * (1.02 - step / steps))
         learner, last = _step(learner, task, crops(sitters, rng), np.float32(rate), np.float32(step)), learner
         jax.block_until_ready(last)  # The next crops are cut while a step runs.
-        yield learner.weights
+        yield learner
+
+
+def remaining(learners: Sequence[Learner]) -> float:
+    """Return the distance from the drawings' texture, over the crops of several steps."""
+    return critic.distance(jax.tree.map(lambda *gaps: np.mean(gaps, axis=0), *(own.gaps for own in learners)))
 
 
 _look = jax.jit(critic.moments)

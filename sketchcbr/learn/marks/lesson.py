@@ -1,5 +1,6 @@
 """Learn an artist's marks from their drawings: measure their habits, then practise on a few sitters."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ from sketchcbr.see.sitter import find_sitters
 from sketchcbr.see.view import View
 
 MOST_DRAWINGS, MOST_PHOTOS, MOST_STAND_INS = 64, 24, 8  # More add little, so time and memory stay bounded.
+JUDGED = 40  # The last steps, over which the distance from the drawings is taken
 PREVIEWS = (0.1, 0.4)  # Shares of the steps after which the artist is shown
 
 
@@ -45,10 +47,13 @@ def learn_marks(
     stand_ins = [own.sitter.head for own in studies[: max(0, MOST_STAND_INS - len(photos))]]
     sitters = each("Choosing sitters", prepared, [*examples, *photos, *stand_ins], progress)
     progress("Practising the marks", 0, steps)
-    for step, weights in enumerate(fit.practise(start, habits, studies, sitters, steps), 1):
+    latest: deque[fit.Learner] = deque(maxlen=JUDGED)
+    for step, learner in enumerate(fit.practise(start, habits, studies, sitters, steps), 1):
         progress("Practising the marks", step, steps)
+        latest.append(learner)
         if step == steps or step in (round(share * steps) for share in PREVIEWS):
-            artist = replace(artist, marks=Marks(habits, descent.with_weights(start, weights)))
+            marks = Marks(habits, descent.with_weights(start, learner.weights), distance=fit.remaining(latest))
+            artist = replace(artist, marks=marks)
             if step < steps:
                 preview(artist)
     return artist

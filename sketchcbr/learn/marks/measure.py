@@ -69,11 +69,20 @@ def _rulings(studies: Sequence[Study], inks: Sequence[np.ndarray], zones: Sequen
         inside = doubled(sum(getattr(own.zones, zone) for zone in zones) * own.valid)
         patches, shares = (sliding_window_view(part, fade.shape)[::20, ::20] for part in (ink - blur(ink, 5), inside))
         if (chosen := shares.mean((2, 3)) > 0.9).any():
-            waves = (np.abs(fft.rfft2(patches[chosen] * fade, (2 * WINDOW,) * 2)) * emphasis).reshape(chosen.sum(), -1)
-            peak = waves.argmax(1)
-            angle = np.arctan2(down.flat[peak], across.flat[peak]) + np.pi / 2
-            found.append(np.stack([0.5 / (pitch.flat[peak] + 1e-6), angle, waves.max(1)]))
+            spectra = np.abs(fft.rfft2(patches[chosen] * fade, (2 * WINDOW,) * 2))
+            waves = (spectra * emphasis).reshape(len(spectra), -1)
+            peak = np.array([own.flat[waves.argmax(1)] for own in (down, across)])
+            spacing = 0.5 / (np.hypot(*peak) + 1e-6) * np.where(_overtone(spectra, peak), 2, 1)
+            found.append(np.stack([spacing, np.arctan2(*peak) + np.pi / 2, waves.max(1)]))
     return np.hstack(found)
+
+
+def _overtone(spectra: np.ndarray, peak: np.ndarray) -> np.ndarray:
+    """Tell for each patch whether its wave is the second harmonic of thin lines: half its pitch stands out too."""
+    half, between, whole = (
+        spectra[np.arange(len(spectra)), *np.rint(share * peak * 2 * WINDOW).astype(int)] for share in (0.5, 0.75, 1)
+    )
+    return (half > whole) & (half > 5 * between)
 
 
 def _spacing(rulings: np.ndarray) -> float:
@@ -87,7 +96,7 @@ def _dot(studies: Sequence[Study], inks: Sequence[np.ndarray]) -> float:
         light = (doubled((own.zones.face + own.zones.body + own.zones.hair) * own.valid) > 0.7) & (blur(ink, 6) < 0.3)
         _, blots, boxes, _ = cv2.connectedComponentsWithStats((ink > 0.45).astype(np.uint8))
         width, height, area = boxes[:, 2:].T
-        rounded = (np.maximum(width, height) < 1.6 * np.minimum(width, height)) & (area > 0.55 * width * height)
+        rounded = (np.maximum(width, height) < 1.6 * np.minimum(width, height)) & (area > 0.48 * width * height)
         sizes.append((area * (rounded & (area < 200)))[blots[light & (blots > 0)]])
     areas = np.concatenate([[0], *sizes])
     return float(np.sqrt(np.median(areas[areas > 0]) / np.pi) / 2) if (areas > 0).mean() > DOTTED else 0.0
