@@ -12,7 +12,7 @@ from sketchcbr.settings import HUB_REPO, settings
 
 _PACKAGE = Path(__file__).parents[1]
 SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent / "artists"  # Wheel, checkout
-DEFAULT_ARTIST = "fine"
+DEFAULT_ARTIST = "gibson"
 PAIRED_ARTIST = "fine"  # It stands in where only an artist that learned from pairs will do.
 HUB_NAME = re.compile(rf"(?P<repo>{HUB_REPO})(@(?P<revision>\w[\w./-]*))?", re.ASCII)
 _SLASH = "%2F"  # In the folder of an artist kept under its Hub name
