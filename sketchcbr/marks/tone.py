@@ -16,7 +16,7 @@ BROAD, HOLLOW, TURNING, IMAGINED, MOUSTACHE = 0.6, 0.8, 0.4, 0.8, 0.4
 ON_FEATURES = 0.25  # The weight of that rank beside the expected sketch
 OWN = 0.5  # How far each feature takes the artist's ink for it, and not its share of the ink for all of them
 LEAST_FEATURES = 0.45  # The share of the expected sketch that even the faintest hand keeps
-SPARING = 0.3  # How much less of them a woodcut blacks in, since it has no greys to part them by
+SPARING = 0.3  # How much less of the skin a woodcut blacks in, since it has no greys to part its shapes by
 VEIL = 0.6  # The even tone of dark skin, as a share of the artist's ink in a shadow on the face
 HAIR_DARKNESS, HAIR_INK = (0.1, 0.3, 0.5, 0.7, 0.85), (0.16, 0.34, 0.66, 0.97, 1.08)  # White to black, and its share
 LIGHTER = 1.4  # The power that lowers ranks on the face: an artist's sitters were often in stronger shadow.
@@ -44,7 +44,8 @@ def _skin(plan: Plan, zones: Zones, expected: np.ndarray, habits: Habits) -> np.
     shade = BROAD * np.tanh(local_mean(-0.7 * light / np.float32(spread), seen.skin**2, 3, 1e-3))
     shade += HOLLOW * blur(seen.relief * seen.skin, 1.3) + TURNING * _turning(plan)
     shade += IMAGINED * tone_of(expected) * ramp(blur(seen.skin, 2), 0.4, 0.9)
-    dark = complexion(plan.view)
+    soft = 1 - habits.hardness**3  # A woodcut has no greys: on dark skin it would leave blots, so it leaves paper.
+    dark = soft * complexion(plan.view)
 
     usual, shadow = np.interp((0.5, 0.87), RANKS, habits.ink("face", 0))
     spared = LIGHTENED * (1 - dark / 2) * ramp(usual, *SHADER)
@@ -57,14 +58,16 @@ def _skin(plan: Plan, zones: Zones, expected: np.ndarray, habits: Habits) -> np.
     own = sum(zone * _ranked(drawn, zone, ink(name, dark / 2)) for name, zone in each.items())
     together = _ranked(drawn, zones.features, ink("features", dark / 2))  # Here pale lips stay pale.
     features = together + OWN * (own / (sum(each.values()) + 1e-4) - together)
-    features = np.maximum(features * (1 - SPARING * habits.hardness**3), LEAST_FEATURES * drawn.clip(0, 1))
+    features = np.maximum(features * (1 - SPARING * (1 - soft)), LEAST_FEATURES * drawn.clip(0, 1))
 
-    veil = VEIL * dark * shadow * (1 - habits.hardness**3) * ramp(shade, -0.7, 0.1) * seen.skin
+    veil = VEIL * dark * shadow * ramp(shade, -0.7, 0.1) * seen.skin
     shade -= MOUSTACHE * blur(fill(shade.shape, plan.view.mesh[AROUND_MOUTH]), 4)
     on_face = np.interp(np.power(RANKS, LIGHTER), RANKS, ink("face", dark / 2))
     face = _ranked(shade, zones.face, on_face)
     body = _ranked(shade, zones.body, np.minimum(ink("body", dark), 1.5 * on_face + 0.1))
-    shaded = zones.features * seen.skin * features + zones.face * face + zones.body * (face + body) / 2
+    shaded = zones.features * seen.skin * features + (zones.face * face + zones.body * (face + body) / 2) * (
+        1 - SPARING * (1 - soft)
+    )
     frames = seen.parts.glasses * (1 - zones.eyes) * ramp(seen.texture.darkness, *DARK_FRAME) * ramp(expected, 0.3, 0.7)
     return np.maximum(veil + (1 - 2 * veil) * shaded, 0.85 * frames * seen.skin)
 
