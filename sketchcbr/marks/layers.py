@@ -34,7 +34,7 @@ LAYERS = (
 PLANES = (*LAYERS, "rubbed")
 PEN = Hand(width=1.15, line_pressure=1.4, line_threshold=0.33)  # For lines whose strong ones are 1
 EVENER = 0.7  # The power that lifts faint lines
-CALM = 0.7  # How far loose strokes keep off eyes, nose and lips. Hatching keeps off altogether.
+CALM = 0.75  # How far loose strokes and grain keep off eyes, nose and lips. Hatching keeps off altogether.
 WIDE_SHADE = (0.025, 0.075)  # The mean tone around that gets no strokes, and all. A few ticks would look like stubble.
 CROSSED, CROSSING = (0.25, 0.55), 1.1  # The tone at which hatching starts and ends being crossed, and the angle
 RUBBED = (0.7, 0.4)  # What a pencil always keeps, for the likeness, of the skin's modelling and the expected features
@@ -99,7 +99,8 @@ def layers_of(plan: Plan, habits: Habits, breadth: float = 1) -> Layers:
         "crossing": crossing * with_shade * doubled(ramp(blur(tone, 2), *CROSSED)),
         "dots": screens.dots(habits.dot * breadth, lines.shape) * doubled(toned),
         "rubbed": doubled(rubbed * shut * view.inside * ramp(habits.hardness, 0.3, 0.1)) * (1 + seen.texture.creases),
-        "grain": screens.grain(lines.shape) * doubled(shut * (1 - 0.4 * zones.features)),
+        "grain": screens.grain(lines.shape)
+        * doubled(shut * (1 - CALM * np.maximum(delicate, ramp(blur(zones.brows, 3), 0.05, 0.5)))),
     }
     cues = {name: getattr(zones, name) for name in ("cloth", "eyes", "brows", "nose", "lips", "jaw")} | {
         "tone": 2 * tone,
