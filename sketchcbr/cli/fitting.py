@@ -1,4 +1,4 @@
-"""The commands that fit what is shipped: the three artists, the guide's trunk and the parser."""
+"""The commands that fit what is shipped: FS2K's three artists, the guide's trunk and the parser."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ Fs2k = Annotated[Path, typer.Argument(metavar="FS2K", help="The data set, unpack
 
 
 def rebuild(root: Fs2k, output: Output = Path("artists"), force: Force = False) -> None:
-    """Fit the three shipped artists to FS2K's training split, and score them on its test split."""
+    """Fit contour, bold and fine to FS2K's training split, and score them on its test split."""
     from sketchcbr.learn import evaluate, train
 
     for style in fs2k.STYLES:
