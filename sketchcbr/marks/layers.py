@@ -98,7 +98,8 @@ def layers_of(plan: Plan, habits: Habits, breadth: float = 1) -> Layers:
         "hatching": hatching * with_shade,
         "crossing": crossing * with_shade * doubled(ramp(blur(tone, 2), *CROSSED)),
         "dots": screens.dots(habits.dot * breadth, lines.shape) * doubled(toned),
-        "rubbed": doubled(rubbed * shut * view.inside * ramp(habits.hardness, 0.3, 0.1)) * (1 + seen.texture.creases),
+        "rubbed": doubled(rubbed * shut * view.inside * float(np.interp(habits.hardness, (0.1, 0.3), (1, 0))))
+        * (1 + seen.texture.creases),
         "grain": screens.grain(lines.shape)
         * doubled(shut * (1 - CALM * np.maximum(delicate, ramp(blur(zones.brows, 3), 0.05, 0.5)))),
     }
