@@ -98,7 +98,7 @@ def test_the_command_learns_navy_dots_on_brown(command, monkeypatch, tmp_path, s
     assert command("train", "drawings", "-o", "dotty", "--steps", 7, *options)[0] == 0
     artist = load_artist("dotty")
     assert asked == [7] and vars(artist.card).items() >= texts.items()
-    assert artist.marks.habits.dot == pytest.approx(1.25, abs=0.25)
+    assert artist.marks.habits.dot == pytest.approx(1, abs=0.15)
     image = sketch(sitter, artist).image
     assert image.mode == "RGB" and image.getpixel((0, 0)) == pytest.approx(BROWN, abs=6)
     assert np.reshape(image, (-1, 3)).min(0) == pytest.approx(NAVY, abs=12)
