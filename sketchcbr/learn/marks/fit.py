@@ -25,6 +25,7 @@ LOOKS = 60  # Batches of the drawings' crops from which their texture is known
 SOFTNESS = 0.4  # Fine pixels of blur on both sides, under which a scan's own pixels would be imitated
 # What each layer costs beside the others. Without it, several screens are laid over each other, and make mud.
 COSTS = dict(pencil=0.02, fibres=0.02, strands=0.01, locks=0.01, hatching=0.005, crossing=0.02, creases=0.05, grain=0.1)  # noqa: C408
+STIPPLING = 20  # How many times dearer they are beside dots
 GREYS = 3  # The cost of greys to a hard medium. A scan blurs a pen's strokes into them, so the critic would allow it.
 # The worth, beside the texture, of keeping each as it is wanted
 TONE, BROAD_TONE, FEATURES, LINES, HOLLOWS, LIKENESS = 40, 20, 25, 20, 150, 1.5
@@ -35,6 +36,7 @@ class Task(NamedTuple):
     scan: Array
     black: Array
     hardness: Array
+    dearness: Array  # Of the `COSTS`
 
 
 class Learner(NamedTuple):
@@ -54,7 +56,8 @@ def practise(
     batches = (crops(drawn, rng) for _ in range(LOOKS))
     looks = [_look(black * batch["ink"][:, 0], batch["kinds"], as_scanned) for batch in batches]
     texture = jax.tree.map(lambda *parts: np.sum(parts, axis=0), *looks)
-    task = Task(texture, *map(jnp.float32, (critic.scanner(density, softness), black, habits.hardness)))
+    dearness = STIPPLING if habits.dot else 1
+    task = Task(texture, *map(jnp.float32, (critic.scanner(density, softness), black, habits.hardness, dearness)))
     weights = descent.weights_in(start)
     no_gaps = [Moments(own.area / own.area.sum(), 0 * own.total, 0 * own.total) for own in texture]
     learner = Learner(weights, jax.tree.map(np.zeros_like, (weights, weights)), no_gaps)
@@ -80,7 +83,7 @@ def _step(learner: Learner, task: Task, batch: dict[str, Array], rate: Array, st
         ink, mix = painted(weights, batch, task.hardness)
         now = critic.gaps(critic.moments(task.black * ink, batch["kinds"], task.scan), task.texture)
         lately = jax.tree.map(lambda old, new: critic.LAG * old + (1 - critic.LAG) * new, learner.gaps, now)
-        cost = sum(price * mix[name].mean() for name, price in COSTS.items())
+        cost = task.dearness * sum(price * mix[name].mean() for name, price in COSTS.items())
         cost += GREYS * task.hardness * (ink * (1 - ink)).mean()
         return critic.loss(now, lately, task.texture) + _straying(ink, batch["aims"], task.hardness) + cost, lately
 

@@ -20,7 +20,7 @@ SPACINGS = (2.2, 7)  # Canvas pixels. Closer strokes could not be drawn.
 RIGHT_HANDED = -1.05  # The slant that most hands have. Level hatching on a face looks like wrinkles.
 GREYNESS = (0.33, 0.08)  # Of pencil and of a woodcut: the mean, over all ink, of how far it is from full
 DOTTED = 0.4  # The share of light tone's ink that lies in dots, above which the artist stipples
-TINTED = 20  # Levels between a colour's channels, under which it is a scanner's cast on grey
+TINTED = 14  # Levels between a colour's channels, under which it is a scanner's cast on grey
 
 
 def blackest(studies: Sequence[Study]) -> float:
