@@ -103,7 +103,7 @@ def _rebuild_models(models: Tree, region: str) -> Tree:
 
 
 def _describe_marks(marks: Marks) -> Tree:
-    habits = _picked(marks.habits, ("tones", "strands", "hatching", "slant", "dot", "hardness"))
+    habits = _picked(marks.habits, ("tones", "strands", "hatching", "slant", "dot", "hardness", "guided"))
     habits["medium"] = _picked(marks.habits.medium, ("ink", "paper"))
     return {"habits": habits, "network": marks.network.tree()}
 

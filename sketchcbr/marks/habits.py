@@ -27,6 +27,9 @@ class Habits:
     dot: Annotated[float, Field(ge=0, le=4)]  # The radius of an artist's stipple, or 0 if they draw strokes
     hardness: Annotated[float, Field(ge=0, le=1)]  # From pencil's greys to a woodcut's black and white
     medium: Medium
+    guided: Annotated[float, Field(ge=0, le=1)] = (
+        0  # How far skin and clothes take the guide's tone, if it is their own
+    )
 
     def __post_init__(self) -> None:
         require(set(self.tones) == set(TONED), "a zone has no tones")

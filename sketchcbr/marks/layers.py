@@ -61,10 +61,12 @@ def layers_of(plan: Plan, habits: Habits, breadth: float = 1) -> Layers:
     plan, view, seen, zones = _levelled(plan), plan.view, plan.seen, zones_of(plan.view)
     pen = PEN.broader(breadth)
     work = line_work(plan, pen)
-    tone, lines = both(lambda: wanted_tone(plan, plan.ink, work.hollows, habits), lambda: _lines(plan, work, pen))
+    tone, lines = both(
+        lambda: wanted_tone(plan, plan.ink, work.hollows, habits), lambda: _lines(plan, work, pen, habits)
+    )
     places, lined = _places(plan, tone, 1 - work.hollows), shrunk(lines["lines"], 2)
     expected = (plan.ink - 0.7 * tone_of(plan.ink)) * zones.features * places.shut * view.inside
-    planes = lines | _strokes(plan, habits, breadth, places, tone, lines) | _tones(plan, habits, places, tone)
+    planes = lines | _strokes(plan, habits, breadth, places, tone, lines) | _tones(plan, habits, places, tone, lined)
     planes["dots"] = screens.dots(habits.dot * breadth, planes["level"].shape) * planes["level"]
     planes["expected"] = cv2.resize(expected, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
     cues = {name: getattr(zones, name) for name in ("cloth", "eyes", "brows", "nose", "lips", "jaw")}
@@ -90,12 +92,12 @@ def _places(plan: Plan, tone: np.ndarray, shut: np.ndarray) -> Places:
     return Places(on_head, on_chin, hair, shut, toned, delicate)
 
 
-def _lines(plan: Plan, work: LineWork, pen: Hand) -> dict[str, np.ndarray]:
+def _lines(plan: Plan, work: LineWork, pen: Hand, habits: Habits) -> dict[str, np.ndarray]:
     """The lines with the teeth, the same lines broad and of one pressure, and the outline where they leave a gap."""
     view = plan.view
     drawn = inked(Strokes.join(work.features, work.outlines), view.shape)
     lines, smooth = np.maximum(drawn, teeth(plan, pen)), min(1, plan.manner.combed + view.parsed.hair["cropped"])
-    rims = contours(plan.seen, plan.hair.field, smooth, zones_of(view).jaw) * view.inside
+    rims = contours(plan.seen, plan.hair.field, smooth, zones_of(view).jaw * (1 - habits.guided)) * view.inside
     outline = inked(trace(rims, blur(shrunk(lines, 2), 4) > 0.04, pen), view.shape)
     return {
         "lines": lines,
@@ -132,11 +134,13 @@ def _strokes(
     }
 
 
-def _tones(plan: Plan, habits: Habits, places: Places, tone: np.ndarray) -> dict[str, np.ndarray]:
+def _tones(plan: Plan, habits: Habits, places: Places, tone: np.ndarray, lined: np.ndarray) -> dict[str, np.ndarray]:
     """The wanted tone, the photo's own detail, and the paper's grain."""
     seen, zones, creases = plan.seen, zones_of(plan.view), plan.seen.texture.creases
     clear = np.maximum(seen.face, places.hair * np.maximum(seen.texture.order, 0.4))  # Other creases are noise.
     rubbed = RUBBED[0] * modelling(seen) * seen.face + RUBBED[1] * plan.ink.clip(0, 1) * zones.features * seen.skin
+    by_line = habits.guided * seen.skin * ramp(blur(lined, 2.5), 0.01, 0.05)  # A faint hand would leave a halo there.
+    rubbed = np.maximum(rubbed, by_line * (tone + 0.35 * blur(lined, 0.7)))
     rubbed *= places.shut * plan.view.inside * float(np.interp(habits.hardness, PENCIL, (1, 0)))
     smooth = np.maximum(places.delicate, ramp(blur(zones.brows, 3), 0.05, 0.5))
     return {

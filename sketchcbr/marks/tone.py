@@ -69,6 +69,10 @@ def _skin(plan: Plan, zones: Zones, expected: np.ndarray, habits: Habits) -> np.
         1 - SPARING * (1 - soft)
     )
     frames = seen.parts.glasses * (1 - zones.eyes) * ramp(seen.texture.darkness, *DARK_FRAME) * ramp(expected, 0.3, 0.7)
+    deepest = habits.ink("face", 1)[-1]  # Off the features, the guide would take a shadow for hair.
+    imagined = plan.tone / habits.medium.depth
+    imagined += (1 - zones.features) * (np.minimum(imagined, deepest) - imagined)
+    shaded += habits.guided * (imagined * seen.skin * (1 - seen.hidden) - shaded) * (1 - 0.5 * zones.features)
     return np.maximum(veil + (1 - 2 * veil) * shaded, 0.85 * frames * seen.skin)
 
 
@@ -97,6 +101,7 @@ def _cloth(plan: Plan, habits: Habits) -> np.ndarray:
     )
     hat, lenses = seen.parts.headwear, seen.lenses
     on_head = hat * np.maximum(clothes, 0.65 * headwear) + lenses * np.maximum(clothes, 1.2 * headwear)
+    clothes += habits.guided * (plan.tone / habits.medium.depth - clothes)
     return on_head + clothes * (seen.cloth - hat - lenses).clip(0) * plan.view.inside
 
 

@@ -16,6 +16,11 @@ class Medium:
     ink: Colour = (0, 0, 0)  # Where it is thickest
     paper: Colour = (255, 255, 255)
 
+    @property
+    def depth(self) -> float:
+        """How much of the paper's light the thickest ink takes."""
+        return max(0.1, 1 - sum(self.ink) / max(sum(self.paper), 1))
+
     def indexed(self, light: np.ndarray) -> Image.Image:
         """Return (H, W) uint8, which is 0 on full ink and 255 on paper, as a picture with a palette."""
         picture = Image.fromarray(light)

@@ -27,8 +27,9 @@ SOFTNESS = 0.4  # Fine pixels of blur on both sides, under which a scan's own pi
 COSTS = dict(pencil=0.02, fibres=0.02, strands=0.01, locks=0.01, hatching=0.005, crossing=0.02, creases=0.05, grain=0.1)  # noqa: C408
 STIPPLING = 20  # How many times dearer they are beside dots
 GREYS = 3  # The cost of greys to a hard medium. A scan blurs a pen's strokes into them, so the critic would allow it.
+BARE = 4  # The cost of ink where the skin should be left as paper
 # The worth, beside the texture, of keeping each as it is wanted
-TONE, BROAD_TONE, FEATURES, LINES, HOLLOWS, LIKENESS = 40, 20, 25, 20, 150, 1.5
+TONE, BROAD_TONE, FEATURES, LINES, HOLLOWS, LIKENESS = 40, 20, 25, 50, 150, 1.5
 
 
 class Task(NamedTuple):
@@ -120,6 +121,7 @@ def _straying(fine: Array, aims: Array, hardness: Array) -> Array:
     within = jnp.clip(0.5 + (1.15 * lines + tone - 0.5) * (1 + 3 * hardness**3), 0, 1)
     return (
         TONE * blurred(off, 2.5) ** 2 * (1 - 0.8 * hair)
+        + BARE * jax.nn.relu(off) * (1 - hair) * jnp.clip(1 - 12 * tone, 0, 1)
         + BROAD_TONE * blurred(off, 6) ** 2 * (1 + 2 * hair)
         + FEATURES * blurred(off, 0.9) ** 2 * features
         + LINES * jax.nn.relu(jnp.maximum(tone, 0.7 * lines) - ink) ** 2 * by_line

@@ -21,6 +21,7 @@ from sketchcbr.see.sitter import find_sitters
 from sketchcbr.see.view import View
 
 MOST_DRAWINGS, MOST_PHOTOS, MOST_STAND_INS = 64, 24, 8  # More add little, so time and memory stay bounded.
+GUIDED = 0.8  # A guide that was fitted to pairs knows where the artist shades.
 JUDGED = 40  # The last steps, over which the distance from the drawings is taken
 PREVIEWS = (0.1, 0.4)  # Shares of the steps after which the artist is shown
 
@@ -31,7 +32,7 @@ def learn_marks(
     """Return the artist with marks. With no `steps`, they follow the measured habits alone."""
     pairs = [pairs[n] for n in np.random.default_rng(0).permutation(len(pairs))[:MOST_DRAWINGS]]
     studies = each("Studying the marks", study, [pair.original for pair in pairs], progress)
-    habits = measure(studies)
+    habits = replace(measure(studies), guided=GUIDED * artist.paired)
     start = untrained(habits.dot > 0)
     preview(artist := replace(artist, marks=Marks(habits, start)))
     if not steps:

@@ -25,7 +25,7 @@ TINTED = 14  # Levels between a colour's channels, under which it is a scanner's
 
 def blackest(studies: Sequence[Study]) -> float:
     """Return the ink of the artist's darkest marks."""
-    return max(0.1, float(np.median([np.percentile(np.r_[own.ink[own.ink > 0.1], 0], 98) for own in studies])))
+    return max(0.1, float(np.median([np.percentile(np.r_[own.ink[own.ink > 0.1], 0], 99.6) for own in studies])))
 
 
 def measure(studies: Sequence[Study]) -> Habits:
