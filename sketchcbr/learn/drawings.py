@@ -7,9 +7,12 @@ import numpy as np
 from PIL import Image
 
 from sketchcbr.geometry import blur, pixel_grid, ramp, transform, zoom
+from sketchcbr.see.landmarks import face_unit
 from sketchcbr.see.parser import Place
+from sketchcbr.see.sitter import Sitter
 
 FINEST = 128  # Pixels between the pupils
+STAND_IN_SOFTNESS = 0.02  # Pupil distances by which a drawing is blurred to stand in for its photo
 SOLID = 0.3  # Of the lightest part's brightness: what is darker is ink, however much of the page it covers.
 BORDER = 1.25  # Of the paper's brightness: what is lighter lies around the sheet.
 HEAD = np.array([(-2.7, -3.1), (2.7, 2.3)])  # The corners of a head's picture, in pupil distances from the nose
@@ -37,6 +40,10 @@ class Drawing:
         )
         points = transform(zoom((left - 0.5, top - 0.5), scale), mesh[:, :2])
         return Drawing(name, rgb, cv2.convertScaleAbs(ink, alpha=255), np.column_stack([points, mesh[:, 2] * scale]))
+
+    def stand_in(self) -> Sitter:
+        """Return the drawing, softened, as its own photo."""
+        return Sitter(as_photo(self.ink * np.float32(1 / 255), STAND_IN_SOFTNESS * face_unit(self.mesh)), self.mesh)
 
 
 def head_picture(rgb: np.ndarray, mesh: np.ndarray) -> Image.Image:

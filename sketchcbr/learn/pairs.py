@@ -13,14 +13,12 @@ from PIL import Image
 
 from sketchcbr.errors import FaceError, PhotoError, TrainingError
 from sketchcbr.geometry import blur, chain, pixel_grid, remap, resample, similarity, transform, warp_map, zoom
-from sketchcbr.learn.drawings import Drawing, as_photo
+from sketchcbr.learn.drawings import Drawing
 from sketchcbr.learn.placing import Scan, find_face
 from sketchcbr.see import landmarks
 from sketchcbr.see.photo import Source, load_photo
 from sketchcbr.see.sitter import Sitter, locate
 from sketchcbr.see.view import UNIT, View
-
-STAND_IN_SOFTNESS = 0.02  # Pupil distances by which a drawing is blurred to stand in for its photo
 
 
 @dataclass(frozen=True)
@@ -116,8 +114,7 @@ def align(files: DrawingFiles, sitter: Sitter | None, scan: Scan) -> Pair:
 
 def alone(original: Drawing, mark: str) -> Pair:
     """Return the pair in which a drawing stands in for its own photo, so that nothing in it is shifted."""
-    stand_in = as_photo(original.ink * np.float32(1 / 255), STAND_IN_SOFTNESS * landmarks.face_unit(original.mesh))
-    view = Sitter(stand_in, original.mesh).whole
+    view = original.stand_in().whole
     drawing, field = resample(original.ink, view.from_photo, view.shape), np.zeros((*view.shape, 2), np.float16)
     return Pair(original.name, mark, view, drawing, view.points, field, np.full_like(drawing, 255), original, False)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchcbr.cores import both
 from sketchcbr.draw.hatch import hatch
-from sketchcbr.draw.linework import contours
+from sketchcbr.draw.linework import contours, strong
 from sketchcbr.draw.plan import Plan
 from sketchcbr.draw.portrait import LineWork, line_work, teeth
 from sketchcbr.draw.strokes import Hand, Strokes
@@ -61,9 +61,7 @@ def layers_of(plan: Plan, habits: Habits, breadth: float = 1) -> Layers:
     plan, view, seen, zones = _levelled(plan), plan.view, plan.seen, zones_of(plan.view)
     pen = PEN.broader(breadth)
     work = line_work(plan, pen)
-    tone, lines = both(
-        lambda: wanted_tone(plan, plan.ink, work.hollows, habits), lambda: _lines(plan, work, pen, habits)
-    )
+    tone, lines = both(lambda: wanted_tone(plan, work.hollows, habits), lambda: _lines(plan, work, pen, habits))
     places, lined = _places(plan, tone, 1 - work.hollows), shrunk(lines["lines"], 2)
     expected = (plan.ink - 0.7 * tone_of(plan.ink)) * zones.features * places.shut * view.inside
     planes = lines | _strokes(plan, habits, breadth, places, tone, lines) | _tones(plan, habits, places, tone, lined)
@@ -77,10 +75,10 @@ def layers_of(plan: Plan, habits: Habits, breadth: float = 1) -> Layers:
 def _levelled(plan: Plan) -> Plan:
     """Return the plan with its strong lines and darkest features at 1, however dark the guide draws."""
     seen = plan.seen
-    strong = float(np.percentile(plan.lines[seen.face >= 0.5 * seen.face.max()], 97)) + 1e-3
+    usual = strong(plan.lines, seen) + 1e-3
     darkest = float(np.percentile(plan.ink[seen.features >= 0.5 * seen.features.max()], 98)) + 1e-3
-    template = [np.column_stack([line[:, :2], (line[:, 2].clip(0) / strong) ** EVENER]) for line in plan.template]
-    return plan._replace(ink=plan.ink / darkest, lines=(plan.lines.clip(0) / strong) ** EVENER, template=template)
+    template = [np.column_stack([line[:, :2], (line[:, 2].clip(0) / usual) ** EVENER]) for line in plan.template]
+    return plan._replace(ink=plan.ink / darkest, lines=(plan.lines.clip(0) / usual) ** EVENER, template=template)
 
 
 def _places(plan: Plan, tone: np.ndarray, shut: np.ndarray) -> Places:

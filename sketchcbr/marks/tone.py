@@ -28,17 +28,17 @@ CLOTHES = ((0.25, 0.5, 0.7, 0.85, 1.05), (0.1, 0.3, 0.6, 0.9))
 HEADWEAR = ((0.1, 0.4, 0.7, 0.9, 1.1), (0.02, 0.2, 0.6, 0.93))
 
 
-def wanted_tone(plan: Plan, expected: np.ndarray, hollows: np.ndarray, habits: Habits) -> np.ndarray:
+def wanted_tone(plan: Plan, hollows: np.ndarray, habits: Habits) -> np.ndarray:
     """Return (H, W) float32 ink. The `hollows`, which are open eyes and mouth, are left to the lines."""
     zones, inside = zones_of(plan.view), plan.view.inside
     faint = MODELLED * (1 - habits.hardness**3) * modelling(plan.seen)
-    skin = (faint + (1 - faint) * _skin(plan, zones, expected, habits)) * (1 - hollows)
+    skin = (faint + (1 - faint) * _skin(plan, zones, habits)) * (1 - hollows)
     tone = (skin + (_hair(plan, zones, habits) + _cloth(plan, habits)) * inside) * inside
     return blur(tone.clip(0, 1).astype(np.float32), 0.3 + 0.7 * habits.hardness**2)  # A knife cuts smooth shapes.
 
 
-def _skin(plan: Plan, zones: Zones, expected: np.ndarray, habits: Habits) -> np.ndarray:
-    seen, bare = plan.seen, zones.face + 1e-6
+def _skin(plan: Plan, zones: Zones, habits: Habits) -> np.ndarray:
+    seen, expected, bare = plan.seen, plan.ink, zones.face + 1e-6
     light = seen.texture.light - np.average(seen.texture.light, weights=bare)
     spread = np.sqrt(np.average(light**2, weights=bare)) + 0.15
     shade = BROAD * np.tanh(local_mean(-0.7 * light / np.float32(spread), seen.skin**2, 3, 1e-3))

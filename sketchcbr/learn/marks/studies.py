@@ -6,12 +6,10 @@ import cv2
 import numpy as np
 
 from sketchcbr.geometry import blur, chain, invert, resample
-from sketchcbr.learn.drawings import Drawing, as_photo
+from sketchcbr.learn.drawings import Drawing
 from sketchcbr.marks.zones import Zones, zones_of
 from sketchcbr.see.sitter import Sitter
 from sketchcbr.see.view import DETAIL, UNIT
-
-SOFTNESS = 0.02  # Pupil distances by which a drawing is blurred, so that it can be parsed as a photo
 
 
 class Study(NamedTuple):
@@ -26,11 +24,10 @@ class Study(NamedTuple):
 
 
 def study(drawing: Drawing) -> Study:
-    ink, unit = drawing.ink * np.float32(1 / 255), Sitter(drawing.rgb, drawing.mesh).unit
-    sitter = Sitter(as_photo(ink, SOFTNESS * unit), drawing.mesh)
+    ink, sitter = drawing.ink * np.float32(1 / 255), drawing.stand_in()
     view = sitter.head
     zones, (height, width) = zones_of(view), view.shape
     fine = cv2.warpAffine(ink, chain(view.from_photo, DETAIL), (2 * width, 2 * height), flags=cv2.INTER_CUBIC)
     valid = cv2.erode(resample(np.ones_like(ink), view.from_photo, view.shape, 0), np.ones((9, 9), np.uint8))
     head = resample(blur(view.mask * (1 - zones.cloth), 6), invert(view.from_photo), ink.shape, 0) > 0.05
-    return Study(sitter, zones, view.mask, valid, fine.clip(0, 1), unit / UNIT, ink[head], drawing.rgb[head])
+    return Study(sitter, zones, view.mask, valid, fine.clip(0, 1), sitter.unit / UNIT, ink[head], drawing.rgb[head])
