@@ -18,6 +18,7 @@ from sketchcbr import load_artist, methods
 from sketchcbr.artist.folder import CARD, save_artist
 from sketchcbr.artist.model import Card
 from sketchcbr.draw.exaggerate import exaggerate
+from sketchcbr.easel import run
 from sketchcbr.geometry import remap
 from sketchcbr.learn.fs2k import STYLES, fs2k_pairs
 from sketchcbr.learn.matching import match_folder
@@ -26,7 +27,6 @@ from sketchcbr.learn.progress import each, quiet
 from sketchcbr.learn.teach import teach
 from sketchcbr.learn.train import read_pairs, train
 from sketchcbr.metrics import nmi, scores
-from sketchcbr.pipeline import run
 from sketchcbr.recall.retrieve import Choice, compose, face_of, recall
 from sketchcbr.see.photo import load_photo
 from sketchcbr.see.sitter import locate
