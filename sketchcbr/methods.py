@@ -63,15 +63,15 @@ def portrait(view: View, artist: Artist, without: Collection[str] = ()) -> Itera
     imagined, _ = both(partial(artist.guide.imagine, view), partial(observe, view))
     states, expected = expect(view, artist, imagined, without)
     yield from states
-    planned = plan(view, expected, None if "lines" in without else artist.lines)
+    planned = plan(view, expected, None if "lines" in without else artist.lines, artist.touch)
     if artist.marks is None or "marks" in without:
-        yield from _in_pencil(planned, artist.hand)
+        yield from _in_pencil(planned, artist.hand.touched(artist.touch))
     else:
         yield from _in_marks(planned, artist.marks)
 
 
 def _in_marks(planned: Plan, marks: Marks) -> Iterator[State]:
-    layers = layers_of(planned, marks.habits, marks.breadth)
+    layers = layers_of(planned, marks.habits)
     (features, outlines, _), tone, relief = layers.work, layers.tone, marks.relief(layers)
     yield from _lined(features, outlines, tone)
     lines = Strokes.join(features, outlines)

@@ -16,7 +16,7 @@ from PIL import Image
 from synthetic import drawn_by_rule, hatching, pencil, stipple, woodcut
 from test_artists import written
 
-from sketchcbr import ArtistError, find_sitters, load_artist, sketch
+from sketchcbr import ArtistError, find_sitters, load_artist, methods, sketch
 from sketchcbr.artist.folder import read_card, save_artist
 from sketchcbr.draw.hatch import Course
 from sketchcbr.draw.plan import plan
@@ -284,3 +284,20 @@ def test_a_blank_figure_has_an_empty_svg_and_replay(tmp_path):
     page = Page((9, 9), [Figure(NO_STROKES, np.zeros((6, 6), np.float32), (3, 3), np.eye(2, 3), marked=True)])
     save_replay(page, tmp_path / "a.gif")
     assert "<path" not in to_svg(page) and Image.open(tmp_path / "a.gif").convert("L").getextrema() == (255, 255)
+
+
+@pytest.mark.parametrize("marked", [True, False])
+def test_another_seed_gives_other_strokes_of_the_same_portrait_and_detail_adds_lines(hands, sitter, marked):
+    artist = hands["pen"] if marked else replace(hands["pen"], marks=None)
+
+    def drawn(**touch):
+        return list(methods.portrait(sitter.head, artist.varied(**touch)))
+
+    usual, again = (
+        Figure(own.strokes, own.tone(), sitter.head.shape, np.eye(2, 3), marked)
+        for own in (drawn()[-1], drawn(seed=1)[-1])
+    )
+    first, second = (Page(sitter.head.shape, [figure]).light() for figure in (usual, again))
+    assert np.abs(first - second).mean() > 4 * np.abs(blur(first - second, 8)).mean() > 0
+    few, many = (next(own for own in drawn(detail=detail) if own.title == "Trace the rest") for detail in (0.5, 2))
+    assert len(many.strokes.ends) > 1.3 * len(few.strokes.ends)

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
 
 from sketchcbr.draw.lines import LinePrior
-from sketchcbr.draw.strokes import Hand
+from sketchcbr.draw.strokes import USUAL, Hand, Touch
 from sketchcbr.errors import ArtistError
 from sketchcbr.imagine.guide import Guide
 from sketchcbr.marks.model import Marks
@@ -58,6 +58,7 @@ class Artist:
     hand: Hand
     paired: bool = True  # Whether it learned from photos too. If not, what only pairs can teach is borrowed.
     marks: Marks | None = None  # Without them, as in version 1, it draws with the pencil alone.
+    touch: Touch = USUAL  # It is not stored.
 
     def __post_init__(self) -> None:
         for guided, models in enumerate((self.published, self.guided)):
@@ -72,7 +73,11 @@ class Artist:
 
     def broader(self, times: float) -> "Artist":
         """Return the same artist with a thicker pencil or pen."""
-        return replace(self, hand=self.hand.broader(times), marks=self.marks and replace(self.marks, breadth=times))
+        return replace(self, touch=replace(self.touch, breadth=times))
+
+    def varied(self, detail: float = 1, seed: int = 0) -> "Artist":
+        """Return the same artist drawing with more or less detail, and with other strokes for another seed."""
+        return replace(self, touch=replace(self.touch, detail=detail, seed=seed))
 
     def __repr__(self) -> str:
         return f"<Artist {self.name!r}: {len(self.cases.photos)} {'merged' if self.cases.merged else 'full'} cases>"

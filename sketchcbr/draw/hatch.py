@@ -21,6 +21,7 @@ class Course(NamedTuple):
     curl: np.ndarray  # (H, W) float32: the share of strokes that wind, and do not follow the field
     radius: float  # Pixels, of their windings
     weight: float = 1  # The pencil's width, and its pressure, beside the artist's usual
+    seed: int = 0
 
 
 def hatch(tone: np.ndarray, course: Course, hand: Hand) -> Strokes:
@@ -31,7 +32,7 @@ def hatch(tone: np.ndarray, course: Course, hand: Hand) -> Strokes:
     length = min(hand.length, course.longest)
     spacing = min(hand.spacing, 1.5 + length / 6) * course.weight  # Short strokes cannot even out over a wide space.
     owed = cv2.resize(cv2.blur(tone, (round(spacing) | 1,) * 2), None, fx=1 / spacing, fy=1 / spacing)
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(course.seed)
     columns = (tone.shape[1] + 1) // 2
     seeds = np.tile(rng.permutation(seeds), 2)
     starts = 2 * (np.column_stack([seeds % columns, seeds // columns]) + rng.uniform(-0.5, 0.5, (len(seeds), 2)))

@@ -40,16 +40,16 @@ def strong(lines: np.ndarray, seen: Observed) -> float:
     return float(np.percentile(lines[seen.face >= 0.5 * seen.face.max()], 97))
 
 
-def other_lines(seen: Observed) -> np.ndarray:
+def other_lines(seen: Observed, seed: int) -> np.ndarray:
     """Return outlines, folds and wrinkles, in units of the artist's strong lines."""
     parts = seen.parts
     hairy = ramp(blur(parts.hair + parts.beard, 3) / (blur(1 - parts.background, 3) + 0.01), 0.15, 0.5)
     within = ramp(blur(parts.background, 1.5), 0.25, 0.03)
     inner = np.maximum(_borders(seen) * (1 - 0.5 * hairy), _folds(seen, hairy))
-    return np.maximum(_silhouette(seen, hairy), within * inner) * _wander(hairy.shape)
+    return np.maximum(_silhouette(seen, hairy), within * inner) * _wander(hairy.shape, seed)
 
 
-def contours(seen: Observed, flow: np.ndarray, smooth: float, jaw: np.ndarray) -> np.ndarray:
+def contours(seen: Observed, flow: np.ndarray, smooth: float, jaw: np.ndarray, seed: int) -> np.ndarray:
     """Return the lines that only some artists close: around `smooth` hair, at the hairline and along the `jaw`."""
     parts = seen.parts
     outer = _rim(parts.background) * ramp(blur(parts.hair + parts.beard, 3), 0.05, 0.3)
@@ -60,7 +60,7 @@ def contours(seen: Observed, flow: np.ndarray, smooth: float, jaw: np.ndarray) -
     chin = (
         0.8 * _rim(seen.face) * jaw * ramp(blur(parts.skin, 3), 0.4, 0.7) * ramp(blur(seen.texture.edges, 2), *FINGERS)
     )
-    return np.maximum(smooth * hair, chin) * _wander(outer.shape)
+    return np.maximum(smooth * hair, chin) * _wander(outer.shape, seed)
 
 
 def _silhouette(seen: Observed, hairy: np.ndarray) -> np.ndarray:
@@ -100,10 +100,10 @@ def _folds(seen: Observed, hairy: np.ndarray) -> np.ndarray:
     return np.maximum(folds + dark_lines * np.maximum(small, FRAMES * frames), wrinkles)
 
 
-def _wander(shape: tuple[int, ...]) -> np.ndarray:
+def _wander(shape: tuple[int, ...], seed: int) -> np.ndarray:
     """Return a slowly changing factor: a hand does not hold one pressure through a long line."""
     rows, columns = (side // WANDER_SPAN + 2 for side in shape)
-    factors = np.random.default_rng(0).uniform(*WANDER, (rows, columns)).astype(np.float32)
+    factors = np.random.default_rng(seed).uniform(*WANDER, (rows, columns)).astype(np.float32)
     return cv2.resize(factors, None, fx=WANDER_SPAN, fy=WANDER_SPAN)[: shape[0], : shape[1]]
 
 

@@ -8,6 +8,7 @@ from sketchcbr.cores import both
 from sketchcbr.draw import flow, linework
 from sketchcbr.draw.hatch import Course
 from sketchcbr.draw.lines import LinePrior
+from sketchcbr.draw.strokes import USUAL, Touch
 from sketchcbr.draw.trace import split
 from sketchcbr.imagine.guide import Imagined
 from sketchcbr.see.observe import Observed, observe
@@ -32,25 +33,31 @@ class Plan(NamedTuple):
     hair: Course
     beard: Course
     shade: Course
+    touch: Touch
 
 
-def plan(view: View, imagined: Imagined, prior: LinePrior | None) -> Plan:
+def plan(view: View, imagined: Imagined, prior: LinePrior | None, touch: Touch = USUAL) -> Plan:
     seen, manner = observe(view), flow.manner_of(view)
     ink = (imagined.ink * (1 + EMPHASIS * seen.creases * seen.face)).clip(0, 1)
     tone, guided = split(ink)
 
     def lined() -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
         kept = linework.guided_lines(seen, (guided - MOTTLE * tone).clip(0), view.mesh[168, 1])
-        others = linework.strong(guided, seen) * linework.other_lines(seen)
+        others = linework.strong(guided, seen) * linework.other_lines(seen, touch.seed)
         excess = (ink - tone) * kept / (guided + 1e-3)
         template = [] if prior is None else linework.template_lines(kept * view.inside, view.mesh, prior)
         return excess, np.maximum(kept, others) * view.inside, template
 
     def hatched() -> tuple[np.ndarray, Course, Course, Course]:
-        hair = flow.hair_course(seen, imagined.direction, manner)
-        locks = manner.combed * flow.locks(seen.parts.hair, hair)
-        return locks, hair, flow.beard_course(seen, view), flow.shade_course(seen, imagined.direction)
+        on_head, on_skin = (
+            flow.hair_course(seen, imagined.direction, manner),
+            flow.shade_course(seen, imagined.direction),
+        )
+        hair, beard, shade = (
+            own._replace(seed=touch.seed) for own in (on_head, flow.beard_course(seen, view), on_skin)
+        )
+        return manner.combed * flow.locks(seen.parts.hair, hair), hair, beard, shade
 
     hatching, lines = both(hatched, lined)
     locks, hair, beard, shade = hatching
-    return Plan(view, seen, ink, *lines, tone, manner, locks, hair, beard, shade)
+    return Plan(view, seen, ink, *lines, tone, manner, locks, hair, beard, shade, touch)

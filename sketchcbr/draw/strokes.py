@@ -12,6 +12,23 @@ from sketchcbr.geometry import transform
 
 
 @dataclass(frozen=True)
+class Touch:
+    """How one sketch departs from the artist's usual way."""
+
+    breadth: float = 1  # Widens the pen and spaces its strokes, for a head that is shown small
+    detail: float = 1  # Draws fainter lines and closer strokes, or below 1 leaves them out
+    seed: int = 0  # Of all that is left to chance
+
+    @property
+    def spacing(self) -> float:
+        """How far apart strokes lie, beside the usual."""
+        return self.breadth / self.detail**0.5
+
+
+USUAL = Touch()
+
+
+@dataclass(frozen=True)
 class Hand:
     """How an artist uses the pencil, fitted to their drawings. Lengths are in canvas pixels."""
 
@@ -30,9 +47,9 @@ class Hand:
     clothes: Annotated[float, Field(ge=0.01, le=0.4)] = 0.1  # Lighter tone under the chin is left as paper.
     grain: Annotated[float, Field(ge=0.1, le=0.36)] = 0.3
 
-    def broader(self, times: float) -> "Hand":
-        """Return the same hand with a thicker pencil."""
-        return replace(self, width=self.width * times, line_pressure=self.line_pressure * times**0.5)
+    def touched(self, touch: Touch) -> "Hand":
+        pressure, faintest = self.line_pressure * touch.breadth**0.5, self.line_threshold / touch.detail
+        return replace(self, width=self.width * touch.breadth, line_pressure=pressure, line_threshold=faintest)
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,15 +57,17 @@ class Places(NamedTuple):
     delicate: np.ndarray  # Around eyes, nose and lips
 
 
-def layers_of(plan: Plan, habits: Habits, breadth: float = 1) -> Layers:
+def layers_of(plan: Plan, habits: Habits) -> Layers:
     plan, view, seen, zones = _levelled(plan), plan.view, plan.seen, zones_of(plan.view)
-    pen = PEN.broader(breadth)
+    pen = PEN.touched(plan.touch)
     work = line_work(plan, pen)
     tone, lines = both(lambda: wanted_tone(plan, work.hollows, habits), lambda: _lines(plan, work, pen, habits))
     places, lined = _places(plan, tone, 1 - work.hollows), shrunk(lines["lines"], 2)
     expected = (plan.ink - 0.7 * tone_of(plan.ink)) * zones.features * places.shut * view.inside
-    planes = lines | _strokes(plan, habits, breadth, places, tone, lines) | _tones(plan, habits, places, tone, lined)
-    planes["dots"] = screens.dots(habits.dot * breadth, planes["level"].shape) * planes["level"]
+    planes = lines | _strokes(plan, habits, places, tone, lines) | _tones(plan, habits, places, tone, lined)
+    planes["dots"] = (
+        screens.dots(habits.dot * plan.touch.spacing, planes["level"].shape, plan.touch.seed) * planes["level"]
+    )
     planes["expected"] = cv2.resize(expected, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
     cues = {name: getattr(zones, name) for name in ("cloth", "eyes", "brows", "nose", "lips", "jaw")}
     cues |= {"tone": 2 * tone, "lines": 3 * lined, "expected": 2 * expected, "hair": places.hair, "face": seen.face}
@@ -95,7 +97,10 @@ def _lines(plan: Plan, work: LineWork, pen: Hand, habits: Habits) -> dict[str, n
     view = plan.view
     drawn = inked(Strokes.join(work.features, work.outlines), view.shape)
     lines, smooth = np.maximum(drawn, teeth(plan, pen)), min(1, plan.manner.combed + view.parsed.hair["cropped"])
-    rims = contours(plan.seen, plan.hair.field, smooth, zones_of(view).jaw * (1 - habits.guided)) * view.inside
+    rims = (
+        contours(plan.seen, plan.hair.field, smooth, zones_of(view).jaw * (1 - habits.guided), plan.touch.seed)
+        * view.inside
+    )
     outline = inked(trace(rims, blur(shrunk(lines, 2), 4) > 0.04, pen), view.shape)
     return {
         "lines": lines,
@@ -105,15 +110,15 @@ def _lines(plan: Plan, work: LineWork, pen: Hand, habits: Habits) -> dict[str, n
 
 
 def _strokes(
-    plan: Plan, habits: Habits, breadth: float, places: Places, tone: np.ndarray, lines: dict[str, np.ndarray]
+    plan: Plan, habits: Habits, places: Places, tone: np.ndarray, lines: dict[str, np.ndarray]
 ) -> dict[str, np.ndarray]:
     """Strokes and screens, which keep off the lines so as not to break them."""
     seen, shape, ink = plan.seen, plan.view.shape, tone + shrunk(lines["lines"], 2)
     hairy = blur(np.maximum(places.hair, zones_of(plan.view).brows ** 2), 1)
     bare = ramp(blur(hairy, 1), 0.5, 0.15) * ramp(seen.skin + seen.cloth, 0.2, 0.6)
     (in_hair, strands, locks), (in_shade, hatching, crossing) = both(
-        lambda: hair_screens(plan, places.on_head, places.on_chin, habits.strands * breadth),
-        lambda: shade_screens(plan, tone * bare, ink, habits.hatching * breadth, habits.slant),
+        lambda: hair_screens(plan, places.on_head, places.on_chin, habits.strands * plan.touch.spacing),
+        lambda: shade_screens(plan, tone * bare, ink, habits.hatching * plan.touch.spacing, habits.slant),
     )
     pencil, fibres = both(
         lambda: inked(Strokes.join(in_hair, in_shade), shape),
@@ -147,5 +152,5 @@ def _tones(plan: Plan, habits: Habits, places: Places, tone: np.ndarray, lined: 
         "creases": creases * doubled(places.toned * clear),
         "relief": doubled(np.tanh(blur(seen.relief, 0.6)) * places.toned * seen.face),
         "rubbed": doubled(rubbed) * (1 + creases),
-        "grain": screens.grain(creases.shape) * doubled(places.shut * (1 - CALM * smooth)),
+        "grain": screens.grain(creases.shape, plan.touch.seed) * doubled(places.shut * (1 - CALM * smooth)),
     }

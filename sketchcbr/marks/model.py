@@ -36,9 +36,7 @@ STIPPLED = _EITHER | {"dots": 0.5, "contrast": 0.6}
 class Marks:
     habits: Habits
     network: Network
-    # These two are not stored.
-    breadth: float = 1  # Widens the pen and spaces its strokes, for a head that is shown small
-    distance: float | None = None  # From the drawings' texture when practice ended, in the features' deviations
+    distance: float | None = None  # From the drawings' texture when practice ended. It is not stored.
 
     def __post_init__(self) -> None:
         named = set(self.network.inputs) <= set(CUES) and set(OUTPUTS) <= set(self.network.outputs)

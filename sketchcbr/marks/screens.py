@@ -19,7 +19,7 @@ _PACE, _LONGEST = 1.5, 80  # Canvas pixels between a stroke's points, and steps 
 
 def ruled(where: np.ndarray, course: Course, spacing: float) -> Strokes:
     """Return evenly spaced strokes that follow a course over an (H, W) mask (Jobard and Lefer 1997)."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(course.seed)
     starts = 4.0 * rng.permutation(np.argwhere(where[::4, ::4]))[:, ::-1]
     shape = (float(spacing), float(course.longest), float(course.radius))
     return Strokes(*_rule(where.astype(np.float32), course.field, course.curl, starts, rng.random((1021, 4)), *shape))
@@ -92,9 +92,9 @@ def ridges(strokes: Strokes, spacing: float, shape: tuple[int, ...]) -> np.ndarr
     return 3 * blur(inked(strokes, shape), 0.27 * spacing) - 1
 
 
-def dots(radius: float, shape: tuple[int, ...]) -> np.ndarray:
+def dots(radius: float, shape: tuple[int, ...], seed: int) -> np.ndarray:
     """Return a fine picture of low-domed dots, of all heights from −1 to 1. With no radius it is blank."""
-    return _tiled(_dots(round(radius, 1)), shape) if radius else np.zeros(shape, np.float32)
+    return _tiled(_dots(round(radius, 1)), shape, seed) if radius else np.zeros(shape, np.float32)
 
 
 @lru_cache(maxsize=8)
@@ -113,9 +113,9 @@ def _dots(radius: float) -> np.ndarray:
     return shrunk(tile, 2)
 
 
-def grain(shape: tuple[int, ...]) -> np.ndarray:
+def grain(shape: tuple[int, ...], seed: int) -> np.ndarray:
     """Return a fine picture of the paper's tooth."""
-    return _tiled(_grain(), shape)
+    return _tiled(_grain(), shape, seed)
 
 
 @cache
@@ -129,5 +129,6 @@ def _grain() -> np.ndarray:
     return band(0.7) + 0.45 * band(1.3)
 
 
-def _tiled(tile: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def _tiled(tile: np.ndarray, shape: tuple[int, ...], seed: int) -> np.ndarray:
+    tile = np.roll(tile, (37 * seed % TILE, 101 * seed % (TILE - 1)), (0, 1))
     return np.tile(tile, (shape[0] // TILE + 1, shape[1] // TILE + 1))[: shape[0], : shape[1]]

@@ -24,7 +24,7 @@ def hair_screens(
 ) -> tuple[Strokes, np.ndarray, np.ndarray]:
     """Return loose pencil strokes, and screens of strands and of locks, for hair, beard and brows."""
     shape, head, brows = plan.view.shape, _near(on_head, 3), zones_of(plan.view).brows
-    flow = plan.hair._replace(field=_wavering(_vectors(plan.hair), 7, 1))
+    flow = plan.hair._replace(field=_wavering(_vectors(plan.hair), 7, 1 + plan.touch.seed))
     runs = (
         (head, flow._replace(longest=min(1.3 * flow.longest, 110))),
         (_near(on_chin, 3) & ~head, plan.beard._replace(longest=1.5 * plan.beard.longest)),
@@ -46,7 +46,7 @@ def shade_screens(
     seen, zones, where = plan.seen, zones_of(plan.view), _near(shade, 3)
     body = 14 * (blur(seen.skin, 7) + blur(seen.cloth, 9))
     across, down = gradient(26 * blur(seen.skin * seen.face, 12) + body + 3 * blur(zones.nose, 5))  # A rough depth
-    straight = Course(plan.shade.field, 45, np.zeros_like(shade), 1)
+    straight = Course(plan.shade.field, 45, np.zeros_like(shade), 1, seed=plan.touch.seed)
 
     def screen(angle: float, within: np.ndarray) -> np.ndarray:
         along = np.exp(1j * angle) + BULGE * np.sign(np.cos(angle)) * (down - 1j * across)
@@ -55,7 +55,7 @@ def shade_screens(
 
     own = np.maximum(ramp(blur(zones.eyes + zones.brows, 4), 0.2, 0.5), zones.lips)  # These have their own grain.
     leaning = LEANING * direction(ink, 8) @ (1, 1j) + (1 - own) * np.exp(2j * slant) + own * _vectors(plan.shade)
-    course = straight._replace(field=_wavering(leaning, 12, 2), longest=24)
+    course = straight._replace(field=_wavering(leaning, 12, 2 + plan.touch.seed), longest=24)
     loose = hatch(np.float32(0.3) * where, course, Hand(width=0.3 * spacing, spacing=0.9 * spacing))
     return loose, screen(slant, where), screen(slant + CROSSING, _near(shade - 0.7 * CROSSED[0], 5))
 
