@@ -5,6 +5,14 @@ class SketchError(Exception):
     """Base of every error that a user can mend."""
 
 
+class OptionError(SketchError):
+    """An option's value cannot be used. `name` says which, so that a form can point to it."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
+
+
 class PhotoError(SketchError):
     """A file cannot be read as a picture."""
 

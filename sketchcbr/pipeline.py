@@ -9,16 +9,13 @@ from sketchcbr.artist.catalogue import DEFAULT_ARTIST, PAIRED_ARTIST, load_artis
 from sketchcbr.artist.model import Artist
 from sketchcbr.easel import Method, run
 from sketchcbr.errors import ArtistError, SketchError
+from sketchcbr.options import FRAMES, MAX_EXAGGERATION, METHODS, SIZES
 from sketchcbr.recall.sampling import Sampling
 from sketchcbr.result import Result
 from sketchcbr.see.photo import Source
 from sketchcbr.see.sitter import Sitter, find_sitters
 
-METHODS = ("portrait", "cbr", "lines", "single-case", "filter")
 NEED_PAIRS = ("cbr", "lines", "single-case")  # They compare the photo with the photos of the cases.
-FRAMES = ("head", "photo")
-SIZES = range(64, 4097)
-MAX_EXAGGERATION = 4
 
 
 def sketch(

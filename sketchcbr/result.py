@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -40,6 +40,12 @@ class Result:
     steps: list[Step]  # The first is the photo in the sketch's frame, the last the sketch itself.
     artist: Artist
     page: Page | None = field(repr=False)  # None if the method draws no strokes
+
+    @staticmethod
+    def of(page: Page, steps: list[Step], artist: Artist) -> "Result":
+        """Return a drawing as it is. The last step's picture becomes the page's."""
+        image, strokes = page.image(), len(page.figures[0].strokes.ends)
+        return Result(image, [*steps[:-1], replace(steps[-1], render=lambda: image)], artist, page if strokes else None)
 
     def save(self, path: str | os.PathLike[str], force: bool = False) -> None:
         """Write a PNG, JPEG, WebP, SVG or animated GIF, as the suffix says. It holds nothing of the photo's metadata.

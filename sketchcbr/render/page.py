@@ -2,17 +2,39 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 from PIL import Image
 
 from sketchcbr.draw.strokes import Strokes
-from sketchcbr.geometry import chain, transform, zoom
+from sketchcbr.draw.warp import Warp
+from sketchcbr.geometry import chain, shrunk, transform, zoom
 from sketchcbr.render import raster
-from sketchcbr.render.medium import Medium
+from sketchcbr.render.medium import Colour, Medium
+from sketchcbr.see.view import View
+
+if TYPE_CHECKING:
+    from sketchcbr.plot.subject import Subject
 
 PRINT = 2.5  # The enlargement of marks from which they would look soft
+
+
+@dataclass(frozen=True, eq=False)
+class Seat:
+    """Where a figure came from, which the brush and the cut-out need."""
+
+    from_photo: np.ndarray  # (2, 3), from shares of the photo's width and height to the canvas before it is warped
+    warp: Warp | None  # The exaggeration
+    person: np.ndarray  # (H / 2, W / 2) uint8 before the warp: 255 on the person, falling as the drawing trails off
+    face: np.ndarray  # (67, 2) points before the warp
+
+    @staticmethod
+    def of(view: View, photo: np.ndarray, warp: Warp | None = None) -> "Seat":
+        to_pixels = np.array([[photo.shape[1], 0, -0.5], [0, photo.shape[0], -0.5]])
+        person = cv2.convertScaleAbs(shrunk(view.mask * view.inside, 2), alpha=255)
+        return Seat(chain(to_pixels, view.from_photo), warp, person, view.points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +46,8 @@ class Figure:
     shape: tuple[int, ...]  # The canvas's
     to_page: np.ndarray  # (2, 3) scale and shift
     marked: bool = False  # If so, `tone` is the whole portrait in relief, and already holds the `strokes`.
+    seat: Seat | None = None
+    subject: "Subject | None" = None  # What a pen plot is drawn from
 
     def doubled(self) -> np.ndarray:
         """Return the ink at twice the resolution of `tone`."""
@@ -45,13 +69,16 @@ class Page:
     figures: Sequence[Figure]
     grain: float = 0.0
     medium: Medium = Medium()  # noqa: RUF009 - it is frozen.
+    mm: float = 25.4 / 96  # A pixel's side on paper. Unless a print is asked for, it is CSS's.
+    outline: Sequence[np.ndarray] | None = None  # The (N, 2) edges of the paper if it is cut out, holes too
+    ground: Colour | None = None  # What lies around a cut-out, if it is not transparent
 
     def scaled(self, side: int) -> "Page":
         """Return the same page with a long side of `side` pixels."""
         scale = side / max(self.size)
         figures = [replace(f, to_page=chain(f.to_page, zoom((-0.5, -0.5), scale))) for f in self.figures]
         width, height = (max(1, round(side * scale)) for side in self.size)
-        return replace(self, size=(width, height), figures=figures)
+        return replace(self, size=(width, height), figures=figures, mm=self.mm / scale)
 
     def light(self) -> np.ndarray:
         """Return the (H, W) float32 page; 1 is bare paper."""

@@ -1,6 +1,5 @@
-"""The whole page, and the `/sketch` endpoint."""
+"""The whole page."""
 
-import html
 import os
 from collections.abc import Iterator
 
@@ -8,14 +7,13 @@ import gradio as gr
 from starlette.middleware import Middleware
 from starlette.routing import Mount
 
-from sketchcbr import PhotoError, SketchError, sketch
-from sketchcbr.artist.catalogue import DEFAULT_ARTIST
 from sketchcbr.settings import on_space, settings
+from sketchcbr.ui.api import endpoints
 from sketchcbr.ui.artists_tab import artists_tab
 from sketchcbr.ui.events import PRIVATE, follow, send, slot
 from sketchcbr.ui.guard import MAX_UPLOAD, PrivateBlocks, guard
 from sketchcbr.ui.live_tab import live_tab
-from sketchcbr.ui.markup import STATIC, explain, notice
+from sketchcbr.ui.markup import STATIC, notice
 from sketchcbr.ui.owner import host_link
 from sketchcbr.ui.page_routes import page_routes
 from sketchcbr.ui.picker import refreshed
@@ -93,7 +91,7 @@ def build_page(studio: Studio) -> gr.Blocks:
             send(listed.then, "sketch", do="redraw")  # The artist may have been replaced.
         send(first.select, "sketch", do="redraw")
         _keep_tab(page, tabs)
-        _endpoint(studio)
+        endpoints(studio)
     page.queue(max_size=MAX_QUEUE, api_open=False)
     # Gradio looks into its queue a thousand times a second, and each look takes the GIL from a sketch.
     page._queue.sleep_when_free = max(page._queue.sleep_when_free, 0.004)
@@ -135,22 +133,3 @@ def launch(page: gr.Blocks, studio: Studio) -> None:
     if not settings().host_secret:
         lines.append(f"To teach artists and run studies too, open your private link: {host_link(studio.site, url)}")
     print("\n".join(lines), flush=True)
-
-
-def _endpoint(studio: Studio) -> None:
-    async def portrait(photo: dict | None, artist: str = DEFAULT_ARTIST) -> str:
-        """Draw the largest face in a photo in an artist's hand, and return a 1024 px PNG."""
-        path = studio.scratch.path("portrait.png")
-        try:
-            if not isinstance(photo, dict) or "path" not in photo:
-                raise PhotoError("Send a photo.")
-            await studio.drawing.run(lambda: sketch(photo["path"], studio.gallery.artist(artist)).save(path))
-        except (SketchError, OSError) as error:
-            raise gr.Error(html.escape(explain(error), quote=False), print_exception=False) from None
-        return str(path)
-
-    # The photo stays the untouched file: Gradio's own decoding drops alpha and clips 16 bits.
-    inputs = [gr.Image(label="photo", visible=False), gr.Textbox(DEFAULT_ARTIST, label="artist", visible=False)]
-    output = gr.Image(label="portrait", visible=False)
-    public = PRIVATE | {"api_visibility": "public", "concurrency_limit": 2}
-    gr.Button(visible=False).click(portrait, inputs, output, api_name="sketch", **public)

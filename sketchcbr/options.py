@@ -1,0 +1,208 @@
+"""Every option of a sketch, with its limits, help and refusal. Library, command, page and API all read them here."""
+
+import json
+import re
+from typing import Annotated, Any, Literal, Self
+
+from PIL import ImageColor
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from sketchcbr.errors import OptionError
+from sketchcbr.recall.sampling import Sampling
+from sketchcbr.see.parser import PARTS
+
+METHODS = ("portrait", "cbr", "lines", "single-case", "filter")
+FRAMES = ("head", "photo")
+PAGES = {"A5": (148, 210), "A4": (210, 297), "A3": (297, 420), "Letter": (215.9, 279.4), "square": (210, 210)}  # mm
+ORIENTATIONS = ("auto", "portrait", "landscape")
+PAINTS = ("erase", *PARTS)
+SIZES, MAX_EXAGGERATION = range(64, 4097), 4
+SIZE, DPI, PEN, MINUTES, PLOT_PAGE = 1024, 300, 0.5, 5.0, "A5"  # For what is left open
+INCH = 25.4  # mm
+MAX_PIXELS = 36_000_000  # A4 at 600 dpi
+MAX_STROKES, MAX_POINTS, MAX_CAPTION = 200, 1000, 80
+_Place = Annotated[float, Field(ge=-10, le=10)]  # A head's frame may reach far past a tight photo.
+
+
+class Stroke(BaseModel):
+    """One stroke of the brush. It lies on the upright photo, so it holds whatever is drawn from that."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    paint: Literal[PAINTS] = "erase"  # type: ignore[valid-type]
+    radius: Annotated[float, Field(gt=0, le=1)]  # As a share of the photo's long side
+    points: Annotated[  # (x, y), as shares of its width and height from the top left
+        tuple[tuple[_Place, _Place], ...], Field(min_length=1, max_length=MAX_POINTS)
+    ]
+
+
+def _option(default: Any, help: str, refusal: str, **limits: Any) -> Any:
+    return Field(default, description=help, json_schema_extra={"refusal": refusal}, **limits)
+
+
+def _number(default: Any, low: float, high: float, name: str, unit: str, help: str) -> Any:
+    span = f"{low} to {high} {unit}".strip()
+    return _option(default, f"{help} From {span}.", f"Choose {name} from {span}.", ge=low, le=high)
+
+
+def _choice(default: Any, choices: Any, name: str, help: str) -> Any:
+    listed = ", ".join(choices)
+    return _option(default, f"{help} One of {listed}.", f"There is no {name} {{}}; use one of {listed}.")
+
+
+def _colour(text: Any) -> Any:
+    """Return a CSS colour as #rrggbb. The # may be left out, since a shell takes it for a comment."""
+    if not isinstance(text, str):
+        return text
+    red, green, blue, *alpha = ImageColor.getrgb(re.sub("^(?=([0-9a-fA-F]{3}){1,2}$)", "#", text.strip()))
+    if alpha not in ([], [255]):
+        raise ValueError("a colour is opaque")
+    return "#" + bytes((red, green, blue)).hex()
+
+
+def _paper(text: Any) -> Any:
+    return "none" if str(text).strip().lower() in ("none", "transparent") else _colour(text)
+
+
+def _page(name: Any) -> Any:
+    return next((own for own in PAGES if own.lower() == str(name).strip().lower()), name)
+
+
+_COLOUR = "use a CSS name such as navy, or hex such as #223366"
+
+
+class Options(BaseModel):
+    """A value that cannot be used raises `OptionError`.
+
+    >>> Options(ink="Navy", page="a4").changed(darkness="1.2").model_dump(exclude_defaults=True)
+    {'darkness': 1.2, 'ink': '#000080', 'page': 'A4'}
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    # What is drawn
+    method: Literal[METHODS] = _choice("portrait", METHODS, "method", "How it is drawn.")  # type: ignore[valid-type]
+    frame: Literal[FRAMES] = _choice(  # type: ignore[valid-type]
+        "head", FRAMES, "frame", "Crop to the people, or keep the photo's framing."
+    )
+    exaggeration: float = _number(1.0, 0, MAX_EXAGGERATION, "an exaggeration", "", "0 is none, 1 the artist's own.")
+    detail: float = _number(1.0, 0.5, 2, "a detail", "", "Fewer and broader marks, or more and finer ones.")
+    seed: int = _number(0, 0, 2**32 - 1, "a whole number for the seed", "", "Another number draws it again.")
+    sampling: Sampling = _option(
+        Sampling(), "How the method lines samples.", "Give sampling as a neighbourhood, a search and a share."
+    )
+    brush: tuple[Stroke, ...] = _option(
+        (),
+        "Strokes that erase ink or correct a part, as JSON.",
+        f'Give the brush as a JSON list of up to {MAX_STROKES} strokes such as {{{{"paint": "erase", "radius": 0.02, '
+        '"points": [[0.4, 0.5], [0.5, 0.5]]}}.',
+        max_length=MAX_STROKES,
+    )
+    # How it is finished
+    darkness: float = _number(1.0, 0.5, 2, "a darkness", "", "Lighter and thinner marks, or darker and fuller ones.")
+    ink: Annotated[str | None, BeforeValidator(_colour)] = _option(
+        None, "A CSS colour, in place of the artist's own.", f"There is no ink colour {{}}; {_COLOUR}."
+    )
+    paper: Annotated[str | None, BeforeValidator(_paper)] = _option(
+        None, "A CSS colour, or none for a cut-out.", f"There is no paper colour {{}}; {_COLOUR}, or none."
+    )
+    size: int | None = _number(None, SIZES[0], SIZES[-1], "a size", "pixels", f"The long side, if not {SIZE}.")
+    page: Annotated[Literal[tuple(PAGES)] | None, BeforeValidator(_page)] = _choice(  # type: ignore[valid-type]
+        None, PAGES, "page", "Lay it out for a print."
+    )
+    orientation: Literal[ORIENTATIONS] = _choice(  # type: ignore[valid-type]
+        "auto", ORIENTATIONS, "orientation", "How the page is turned."
+    )
+    dpi: int | None = _number(None, 36, 1200, "a resolution", "dpi", f"A page's resolution, if not {DPI}.")
+    margin: float | None = _number(None, 0, 50, "a margin", "mm", "Around a page, if not a twelfth of its short side.")
+    caption: str = _option(
+        "",
+        "A line of text under the portrait.",
+        f"Give a caption of up to {MAX_CAPTION} characters.",
+        max_length=MAX_CAPTION,
+    )
+    pen: float | None = _number(None, 0.1, 2, "a pen", "mm wide", f"Draw for one plotter pen, if not of {PEN} mm.")
+    minutes: float | None = _number(None, 1, 60, "a time", "minutes", f"The plotter's time, if not {MINUTES:g}.")
+
+    @field_validator("brush", mode="before")
+    @classmethod
+    def _from_json(cls, brush: Any) -> Any:
+        return json.loads(brush) if isinstance(brush, str | bytes) else brush
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _in_one_sentence(cls, values: Any, check: Any) -> Self:
+        try:
+            options = check(values)
+        except ValidationError as error:
+            raise _refusal(error.errors()[0]) from None
+        options._check_together()
+        return options
+
+    def _check_together(self) -> None:
+        if self.sheet and self.size and self.dpi:
+            raise OptionError(
+                "A page's size in pixels follows from its dpi; give the size or the dpi, not both.", "dpi"
+            )
+        if self.dots and self.pixels > MAX_PIXELS:
+            most = int(self.dots * (MAX_PIXELS / self.pixels) ** 0.5)
+            raise OptionError(f"That is too many pixels; choose at most {most} dpi for this page.", "dpi")
+        if self.method == "filter" and self.paper == "none":
+            raise OptionError("The plain filter sees no person to cut out; choose a paper, or another method.", "paper")
+
+    def changed(self, **options: Any) -> "Options":
+        return Options(**dict(self) | options)
+
+    @property
+    def drawn(self) -> "Options":
+        """The options without all that only finishes a drawing. Where these are equal, so is the drawing."""
+        corrections = tuple(stroke for stroke in self.brush if stroke.paint != "erase")
+        kept = ("method", "frame", "exaggeration", "detail", "seed", "sampling", *["size"] * (self.method == "filter"))
+        return Options(**{name: getattr(self, name) for name in kept}, brush=corrections)
+
+    @property
+    def plotted(self) -> bool:
+        return bool(self.pen or self.minutes)
+
+    @property
+    def sheet(self) -> tuple[float, float] | None:
+        """The page's short and long side in mm. A plot always has a page."""
+        return PAGES[self.page or PLOT_PAGE] if self.page or self.plotted else None
+
+    @property
+    def dots(self) -> float | None:
+        """The picture's pixels to an inch, if it is meant for paper."""
+        if self.sheet and self.size:
+            return self.size * INCH / self.sheet[1]
+        return self.dpi or (DPI if self.sheet else None)
+
+    @property
+    def pixels(self) -> int:
+        """The most pixels that the picture can have."""
+        if self.sheet and self.dots:
+            return round(self.sheet[0] * self.sheet[1] * (self.dots / INCH) ** 2)
+        return (self.size or SIZE) ** 2
+
+
+def limits(name: str) -> tuple[float, float]:
+    """Return the least and greatest value of a number."""
+    low, high = Options.model_fields[name].metadata[:2]
+    return low.ge, high.le
+
+
+def _refusal(error: Any) -> OptionError:
+    name, *within = error["loc"] or ("",)
+    if name not in Options.model_fields:
+        return OptionError(f"There is no option {str(name)[:40]!r}; use {', '.join(Options.model_fields)}.", name)
+    if name == "brush" and len(within) > 1:
+        need = _STROKE_NEEDS.get(within[1], "may have only a paint, a radius and points")
+        return OptionError(f"Stroke {within[0] + 1} of the brush {need}.", name)
+    extra: Any = Options.model_fields[name].json_schema_extra
+    return OptionError(extra["refusal"].format(repr(str(error["input"])[:40])), name)
+
+
+_STROKE_NEEDS = {
+    "paint": f"needs one of these as its paint: {', '.join(PAINTS)}",
+    "radius": "needs a radius above 0 and up to 1, as a share of the photo's long side",
+    "points": f"needs 1 to {MAX_POINTS} points [x, y], as shares of the photo's width and height, not pixels",
+}
