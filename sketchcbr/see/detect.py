@@ -1,4 +1,4 @@
-"""MediaPipe, and nothing else: face boxes and the face mesh."""
+"""MediaPipe, and nothing else: face boxes, the face mesh and where people are."""
 
 import threading
 import warnings
@@ -15,7 +15,7 @@ warnings.filterwarnings("ignore", message="SymbolDatabase.GetPrototype")  # Medi
 BOX = 2.3  # The side of a face's box, in distances between its pupils
 
 # A graph serves one thread at a time, for a few milliseconds. A further set of them would take 50 MB.
-_turns = {kind: threading.Lock() for kind in ("far", "near", "mesh")}
+_turns = {kind: threading.Lock() for kind in ("far", "near", "mesh", "people")}
 
 
 @cache
@@ -24,6 +24,8 @@ def _graph(kind: str) -> Any:
 
     if kind == "mesh":
         return solutions.face_mesh.FaceMesh(True, refine_landmarks=True, min_detection_confidence=0.3)
+    if kind == "people":
+        return solutions.selfie_segmentation.SelfieSegmentation(0)
     return solutions.face_detection.FaceDetection(0.45, model_selection=int(kind == "far"))
 
 
@@ -61,3 +63,8 @@ def face_mesh(rgb: np.ndarray) -> np.ndarray | None:
         return None
     height, width = rgb.shape[:2]
     return np.array([(p.x, p.y, p.z) for p in faces[0].landmark]) * (width, height, width) - (0.5, 0.5, 0)
+
+
+def people(rgb: np.ndarray) -> np.ndarray:
+    """Return the (H, W) float32 chance that each pixel shows someone. It is coarse, and tells nobody apart."""
+    return _run("people", rgb).segmentation_mask.copy()

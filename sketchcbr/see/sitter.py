@@ -1,6 +1,6 @@
 """Find the people in a photo."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -31,6 +31,7 @@ class Sitter:
 
     photo: np.ndarray = field(repr=False)  # (H, W, 3) uint8 RGB, upright, perhaps reduced
     mesh: np.ndarray = field(repr=False)  # (478, 3) x, y and depth, in pixels of `photo`
+    company: Sequence[np.ndarray] = field(default=(), repr=False)  # The meshes of all who were found, this one too
 
     @property
     def unit(self) -> float:
@@ -82,20 +83,22 @@ def find_sitters(photo: Source, limit: int = MAX_FACES) -> list[Sitter]:
         if larger.size != rgb.size:
             rgb, boxes = _search(larger)
     found: list[Sitter] = []
+    company: list[np.ndarray] = []
     refusals = []
     for box in boxes:  # A box gives a face's size only roughly, so a few more are tried than are asked for.
         if len(found) >= limit + 2 or (len(found) >= limit and box[2] < 0.75 * BOX * found[limit - 1].unit):
             break
         try:
-            found += _sitter_at(rgb, box)
+            found += _sitter_at(rgb, box, company)
         except FaceError as refusal:
             refusals.append(refusal)
     if not found:
         raise [*refusals, FaceError("No face was found; use a well-lit photo of someone facing the camera.")][0]
+    company += [sitter.mesh for sitter in found]
     return sorted(found, key=lambda sitter: -sitter.unit)[:limit]
 
 
-def _sitter_at(rgb: np.ndarray, box: np.ndarray) -> list[Sitter]:
+def _sitter_at(rgb: np.ndarray, box: np.ndarray, company: Sequence[np.ndarray]) -> list[Sitter]:
     """Return the person in a box, if there is one. If they cannot be drawn, raise `FaceError` with the reason."""
     turned = FaceError("The face is in profile or partly hidden; turn towards the camera so both eyes show.")
     if (mesh := mesh_at(rgb, box)) is None:
@@ -103,7 +106,7 @@ def _sitter_at(rgb: np.ndarray, box: np.ndarray) -> list[Sitter]:
         if box[3] > SURE and parse(rgb, Place(box[:2], box[2] / BOX, outline)).human > HUMAN:
             raise turned
         return []
-    if not (sitter := Sitter(rgb, mesh)).is_person:
+    if not (sitter := Sitter(rgb, mesh, company)).is_person:
         return []
     if sitter.unit < MIN_UNIT:
         raise FaceError("The face is too small to draw; move closer or use a larger photo.")

@@ -1,0 +1,1 @@
+"""Several sitters on one page: what is whose, where each goes, and who covers whom."""
