@@ -177,7 +177,8 @@ def test_a_dark_forehead_is_no_hair(portrait, name):
 
 def test_small_heads_in_a_group_are_drawn_with_broader_strokes_and_less_memory(two_people):
     near, far = (
-        sketch(find_sitters(np.pad(two_people, ((0, 0), (0, margin), (0, 0))))).page.figures[0] for margin in (0, 1400)
+        sketch(find_sitters(np.pad(two_people, ((0, 0), (0, margin), (0, 0)))), frame="photo").page.figures[0]
+        for margin in (0, 1400)
     )
     assert far.strokes.points[:, 2].mean() > 1.2 * near.strokes.points[:, 2].mean()
     assert far.tone.size < 0.5 * near.tone.size

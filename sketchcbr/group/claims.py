@@ -4,6 +4,7 @@ The parser sees one person at a time. It may claim a neighbour's hair or sleeve,
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -15,23 +16,27 @@ from sketchcbr.see.landmarks import CHIN, OVAL
 from sketchcbr.see.parser import PARTS, Parsed, Place, softmax
 from sketchcbr.see.sitter import Sitter
 
-CELLS = parser.UNIT / 2  # Between the pupils, in a `Parsed`
-NOBODY = -1
-BROW = 9  # The mesh's point between the brows
-HEAD = (2.8, 1.5)  # Units from there at which hair and skin may be anyone's, and are surely that head's
-CHEST = np.array([(-0.7, 0.3), (0.7, 0.3), (1.1, 1.5), (-1.1, 1.5)])  # In units from the chin
+# Lengths are in units, the distance between the pupils.
+CELLS = parser.UNIT / 2  # To a unit, in a `Parsed`
+LOWER = 2.4  # How far a body is followed under the parser's reach, down to the shoulders of the row in front
+BROW, HEAD = 9, (2.8, 1.5)  # From this point of the mesh, hair may be anyone's, and is surely that head's.
+CHEST = np.array([(-0.7, 0.3), (0.7, 0.3), (1.1, 1.5), (-1.1, 1.5)])  # From the chin
 SURE, DOUBTED = 0.75, 0.4  # Chances of being one person that settle a place, and that dispute it
+PAINTED = 30  # A score for background that only the brush gives
+DRESSED = 4  # What the score for clothes gains on a body that the parser lost, or took for hair
 BY_SIZE = 2.0  # A face that is 10% larger is as much nearer as one that is 0.2 units lower.
-_OFF_HEAD = [PARTS.index(name) for name in ("background", "clothes", "hand")]
+NOBODY = -1
+_BACKGROUND, _HAIR, _CLOTHES, _HAND = (PARTS.index(name) for name in ("background", "hair", "clothes", "hand"))
 
 
 class Claim(NamedTuple):
-    """What is one sitter's. Pictures are (h, w), like those of their `Parsed`."""
+    """What is one sitter's. Pictures are (h, w), like those of `parsed`."""
 
     sitter: Sitter
-    own: np.ndarray  # float32, 1 on the sitter
+    parsed: Parsed  # Its person is all that is theirs, and nothing else.
     head: np.ndarray  # bool: their face, hair and hat, down to the chin
     owner: np.ndarray  # int8: who each place shows, as an index into the claims, or NOBODY
+    disputed: np.ndarray  # bool: what the parser gave them, and is on another's body
     nearness: float  # Whoever has more is in front.
 
 
@@ -43,22 +48,28 @@ def claims(sitters: Sequence[Sitter]) -> list[Claim]:
     hints, usual = [_hints(sitter) for sitter in everyone], np.median([sitter.unit for sitter in everyone])
 
     def claim(me: int) -> Claim:
-        sitter, parsed = everyone[me], everyone[me].parsed
+        sitter, parsed = everyone[me], _lowered(everyone[me])
         near = np.array([n for n, other in enumerate(everyone) if _meet(other, sitter)])
-        persons, heads, chests = np.stack([onto(parsed, everyone[n].parsed, hints[n]) for n in near]).transpose(
-            3, 0, 1, 2
-        )
+        persons, heads, chests = np.stack([cv2.split(onto(parsed, everyone[n].parsed, hints[n])) for n in near], 1)
         rgb = resample(photo, parsed.from_photo, parsed.person.shape)
         owner = np.array([*near, NOBODY], np.int8)[_owners(rgb, persons, heads, chests)]
-        # A head that lies in another's mask is in front of them.
-        won = (persons[near == me] * persons * (heads[near == me] - heads)).sum() / CELLS**2
-        nearness = sitter.mesh[CHIN, 1] / usual + BY_SIZE * np.log(sitter.unit) + np.tanh(won)
+        others = (owner != me) & (owner != NOBODY)
+        disputed = others & (parsed.person > DOUBTED) & (heads[near != me].max(0, initial=0) < 0.1)
+        won = (
+            persons[near == me] * persons * (heads[near == me] - heads)
+        ).sum()  # A head in another's mask hides them.
+        nearness = sitter.mesh[CHIN, 1] / usual + BY_SIZE * np.log(sitter.unit) + np.tanh(won / CELLS**2)
         below_chin = (np.arange(len(owner), dtype=np.float32)[:, None] - _mesh(sitter)[CHIN, 1]) / CELLS
-        kept = parsed.person * (1 - blur(((owner != me) & (owner != NOBODY)).astype(np.float32), 0.8))
-        own = np.maximum(kept, blur((owner == me).astype(np.float32), 1.2) * ramp(below_chin, -0.5, 0))
-        return Claim(sitter, own, (own * _on_head(parsed) > 0.5) & (below_chin < 0), owner, float(nearness))
+        parsed = _mended(parsed, owner == me, others, below_chin)
+        head = (parsed.person * _on_head(parsed) > 0.5) & (below_chin < 0)
+        return Claim(sitter, parsed, head, owner, disputed, float(nearness))
 
     return [claim(me) for me in range(len(everyone))]
+
+
+def reach(sitter: Sitter) -> np.ndarray:
+    """Return the corners of all that can be a sitter's."""
+    return Place.of(sitter.mesh).reach + np.array([(0, 0), (0, LOWER * sitter.unit)])
 
 
 def onto(mine: Parsed, theirs: Parsed, picture: np.ndarray) -> np.ndarray:
@@ -67,7 +78,7 @@ def onto(mine: Parsed, theirs: Parsed, picture: np.ndarray) -> np.ndarray:
 
 
 def _meet(first: Sitter, second: Sitter) -> bool:
-    (low, high), (other_low, other_high) = Place.of(first.mesh).reach, Place.of(second.mesh).reach
+    (low, high), (other_low, other_high) = reach(first), reach(second)
     return bool((low < other_high).all() and (other_low < high).all())
 
 
@@ -76,7 +87,7 @@ def _mesh(sitter: Sitter) -> np.ndarray:
 
 
 def _on_head(parsed: Parsed) -> np.ndarray:
-    return 1 - softmax(parsed.scores)[_OFF_HEAD].sum(0)
+    return 1 - softmax(parsed.scores)[[_BACKGROUND, _CLOTHES, _HAND]].sum(0)
 
 
 def _hints(sitter: Sitter) -> np.ndarray:
@@ -85,6 +96,17 @@ def _hints(sitter: Sitter) -> np.ndarray:
     distance = cv2.magnitude(*cv2.split(pixel_grid(person.shape) - mesh[BROW])) / CELLS
     head = person * (_on_head(sitter.parsed) * ramp(distance, *HEAD) + fill(person.shape, mesh[OVAL]))
     return cv2.merge([person, head, fill(person.shape, mesh[CHIN] + CELLS * CHEST)])
+
+
+def _lowered(sitter: Sitter) -> Parsed:
+    """Return the parse with further rows, which show nobody yet. Their parts run on, and soon are clothes."""
+    parsed = sitter.parsed
+    foot = transform(parsed.from_photo, np.minimum(reach(sitter)[1], sitter.photo.shape[1::-1]))[1]
+    rows = max(0, round(foot) - len(parsed.person))
+    further = parsed.scores[:, -1:] * ramp(np.arange(rows), 2 * CELLS, 0).astype(np.float16)[:, None]
+    return replace(
+        parsed, scores=np.hstack([parsed.scores, further]), person=np.pad(parsed.person, ((0, rows), (0, 0)))
+    )
 
 
 def _owners(rgb: np.ndarray, persons: np.ndarray, heads: np.ndarray, chests: np.ndarray) -> np.ndarray:
@@ -103,6 +125,18 @@ def _owners(rgb: np.ndarray, persons: np.ndarray, heads: np.ndarray, chests: np.
     # OpenCV leaves the borders between owners open.
     closed = np.where(flooded > 0, flooded, cv2.dilate(flooded.astype(np.int16), np.ones((3, 3), np.uint8)))
     return np.where(closed > 0, closed - 1, len(persons))
+
+
+def _mended(parsed: Parsed, mine: np.ndarray, others: np.ndarray, below_chin: np.ndarray) -> Parsed:
+    """Take away what is another's, and give back the body. Hair that is not joined to the head is clothes."""
+    kept = parsed.person * (1 - blur(others.astype(np.float32), 0.8))
+    body = blur(mine.astype(np.float32), 1.2) * ramp(below_chin, -0.5, 0) * (parsed.scores[_BACKGROUND] < PAINTED)
+    scores, hair = parsed.scores.copy(), kept * softmax(parsed.scores)[_HAIR]
+    locks = cv2.connectedComponents((hair > SURE).astype(np.uint8))[1]
+    joined = np.isin(locks, locks[(locks > 0) & (below_chin < 0)])
+    loose = ramp(hair, 0.1, 0.3) * ramp(blur(joined.astype(np.float32), 3), 0.1, 0) * (below_chin > 0)
+    scores[_CLOTHES] += DRESSED * np.maximum(body - parsed.person, loose)
+    return replace(parsed, scores=scores, person=np.maximum(kept, body))
 
 
 def _shrunken(where: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from sketchcbr.see.parser import Place
 # Lengths are in units, the distance between the pupils.
 APART = 4.5  # From face to face, sideways. Those who are closer stay as they are.
 NEAREST, AIR = 2.4, 0.2  # From face to face, and from head to head, once they are brought together
-ABOVE, BESIDE = 4.6, 2.5  # The most that a face is left higher than the next: over them, and at their side
+ABOVE, BESIDE = 4.6, 2.0  # The most that a face is left higher than the next: over them, and at their side
 SMALLEST = 0.8  # Beside the largest face, for someone who stands apart in the distance
 ROW = 0.25
 
@@ -43,14 +43,14 @@ def gathered(claims: Sequence[Claim]) -> np.ndarray:
 
 def points_on(claim: Claim, where: np.ndarray, move: np.ndarray) -> np.ndarray:
     """Return the (N, 2) moved points of the face and of some places on a claim's grid."""
-    places = transform(invert(claim.sitter.parsed.from_photo), np.argwhere(where)[:, ::-1])
+    places = transform(invert(claim.parsed.from_photo), np.argwhere(where)[:, ::-1])
     return transform(move, np.vstack([places, claim.sitter.mesh[:, :2]]))
 
 
 def _clearance(left: Claim, left_move: np.ndarray, right: Claim, right_move: np.ndarray, unit: float) -> float:
     """Return the least shift of one sitter to the right of another, at which nothing covers the farther head."""
     ours, theirs = (
-        points_on(claim, claim.own > 0.5 if claim.nearness > other.nearness else claim.head, move)
+        points_on(claim, claim.parsed.person > 0.5 if claim.nearness > other.nearness else claim.head, move)
         for claim, other, move in ((left, right, left_move), (right, left, right_move))
     )
     rows = np.unique(np.vstack([ours, theirs])[:, 1] // (ROW * unit), return_inverse=True)[1]

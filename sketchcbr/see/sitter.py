@@ -31,7 +31,7 @@ class Sitter:
 
     photo: np.ndarray = field(repr=False)  # (H, W, 3) uint8 RGB, upright, perhaps reduced
     mesh: np.ndarray = field(repr=False)  # (478, 3) x, y and depth, in pixels of `photo`
-    company: Sequence[np.ndarray] = field(default=(), repr=False)  # The meshes of all who were found, this one too
+    company: Sequence[np.ndarray] = field(default=(), repr=False)  # The meshes of all in the photo, drawable or not
 
     @property
     def unit(self) -> float:
@@ -94,11 +94,10 @@ def find_sitters(photo: Source, limit: int = MAX_FACES) -> list[Sitter]:
             refusals.append(refusal)
     if not found:
         raise [*refusals, FaceError("No face was found; use a well-lit photo of someone facing the camera.")][0]
-    company += [sitter.mesh for sitter in found]
     return sorted(found, key=lambda sitter: -sitter.unit)[:limit]
 
 
-def _sitter_at(rgb: np.ndarray, box: np.ndarray, company: Sequence[np.ndarray]) -> list[Sitter]:
+def _sitter_at(rgb: np.ndarray, box: np.ndarray, company: list[np.ndarray]) -> list[Sitter]:
     """Return the person in a box, if there is one. If they cannot be drawn, raise `FaceError` with the reason."""
     turned = FaceError("The face is in profile or partly hidden; turn towards the camera so both eyes show.")
     if (mesh := mesh_at(rgb, box)) is None:
@@ -108,6 +107,7 @@ def _sitter_at(rgb: np.ndarray, box: np.ndarray, company: Sequence[np.ndarray]) 
         return []
     if not (sitter := Sitter(rgb, mesh, company)).is_person:
         return []
+    company.append(mesh)
     if sitter.unit < MIN_UNIT:
         raise FaceError("The face is too small to draw; move closer or use a larger photo.")
     if landmarks.yaw(mesh) > MAX_YAW:

@@ -88,19 +88,14 @@ def look(photo: np.ndarray, mesh: np.ndarray, parsed: Parsed, whole: bool, like:
 
     With `like`, an earlier frame's view, the canvas stays where that one was.
     """
-    place, mesh, depth = Place.of(mesh), mesh[:, :2], mesh[:, 2]
+    place, edges = Place.of(mesh), edges_of(photo)
     unit = place.unit
-    edges = np.array([(0, 0), photo.shape[1::-1]]) - 0.5
-    shown = np.vstack([transform(invert(parsed.from_photo), np.argwhere(parsed.person > 0.5)[:, ::-1]), mesh])
+    shown = np.vstack([transform(invert(parsed.from_photo), np.argwhere(parsed.person > 0.5)[:, ::-1]), mesh[:, :2]])
     if whole:
         corners = np.array([shown.min(0) - 0.6 * unit, shown.max(0) + 0.6 * unit]).clip(*place.reach.clip(*edges))
     else:
-        corners = _head_corners(shown, mesh, unit, edges)
-    from_photo = zoom(corners[0], UNIT / unit)
-    width, height = np.ceil((corners[1] - corners[0]) * UNIT / unit - 1e-6).astype(int).clip(32)
-    if like is not None:
-        from_photo, (height, width) = like.from_photo, like.shape
-    shape, mesh = (height, width), transform(from_photo, mesh)
+        corners = _head_corners(shown, mesh[:, :2], unit, edges)
+    from_photo, (height, width) = canvas(corners, unit) if like is None else (like.from_photo, like.shape)
     # The drawing trails off where it stops short of the page: at the limit of reach, or a cropped photo's edge.
     limits = transform(from_photo, place.reach if whole else edges)
     softness = 0.6 * UNIT if whole else 0.12 * UNIT
@@ -108,13 +103,34 @@ def look(photo: np.ndarray, mesh: np.ndarray, parsed: Parsed, whole: bool, like:
         ramp(np.minimum(axis - low, high - axis), 0, softness).astype(np.float32)
         for axis, low, high in zip((np.arange(width), np.arange(height)), *limits, strict=True)
     )
-    inside = np.outer(y, x) if whole else np.outer(y, x) * _vignette(shape, mesh)
+    inside = np.outer(y, x)
+    if not whole:
+        inside *= _vignette(inside.shape, transform(from_photo, mesh[:, :2]))
+    return view_on(from_photo, inside, photo, mesh, parsed)
+
+
+def edges_of(photo: np.ndarray) -> np.ndarray:
+    """Return a picture's (2, 2) corners."""
+    return np.array([(0, 0), photo.shape[1::-1]]) - 0.5
+
+
+def canvas(corners: np.ndarray, unit: float) -> tuple[np.ndarray, tuple[int, ...]]:
+    """Return the matrix from the photo and the shape of a canvas that holds a box in it, for a face of some size."""
+    width, height = np.ceil((corners[1] - corners[0]) * UNIT / unit - 1e-6).astype(int).clip(32)
+    return zoom(corners[0], UNIT / unit), (height, width)
+
+
+def view_on(from_photo: np.ndarray, inside: np.ndarray, photo: np.ndarray, mesh: np.ndarray, parsed: Parsed) -> View:
+    """Return the view on a canvas that has the shape of `inside`."""
+    height, width = inside.shape
     if rim := avatar.round_rim(photo):
-        within = rim - avatar.radii(transform(invert(from_photo), pixel_grid(shape)), photo.shape)
+        within = rim - avatar.radii(transform(invert(from_photo), pixel_grid(inside.shape)), photo.shape)
         inside *= ramp(within * float(from_photo[0, 0]), 0, 0.15 * UNIT)
     detail = resample(photo, chain(from_photo, DETAIL), (2 * height, 2 * width))
     mask = person_mask(parsed, shrunk(detail, 2), from_photo)
-    return View(detail, mask, inside, mesh, depth * from_photo[0, 0], from_photo, parsed)
+    return View(
+        detail, mask, inside, transform(from_photo, mesh[:, :2]), mesh[:, 2] * from_photo[0, 0], from_photo, parsed
+    )
 
 
 def _head_corners(shown: np.ndarray, mesh: np.ndarray, unit: float, edges: np.ndarray) -> np.ndarray:
