@@ -127,10 +127,10 @@ def test_the_svg_is_strokes_that_look_like_the_png(sitter, tmp_path):
     result = sketch(sitter, "bold")
     result.save(path := tmp_path / "a.svg")
     tags = [element.tag.rpartition("}")[2] for element in ElementTree.parse(path).iter()]
-    assert set(tags) == {"svg", "g", "path"}
+    assert set(tags) == {"svg", "namedview", "g", "path"}
     plotted = vpype.read_multilayer_svg(str(path), 1, crop=False)
     assert len(plotted.layers) == 3 and sum(map(len, plotted.layers.values())) >= 0.99 * tags.count("path") > 500
-    rendered = Image.open(io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_path=str(path), background="#fff")))).convert("L")
+    rendered = Image.open(io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_path=str(path), dpi=96)))).convert("L")
     assert np.corrcoef(*(blur(ink(image), 3).ravel() for image in (rendered, result.image)))[0, 1] > 0.96
     assert ink(rendered).mean() == pytest.approx(ink(result.image).mean(), rel=0.15)
     with pytest.raises(SketchError, match="no SVG"):

@@ -1,38 +1,70 @@
-"""A page as vector strokes that a pen plotter can draw."""
+"""A page as vector strokes in millimetres, in layers that a pen plotter can pick."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from sketchcbr.draw.strokes import Strokes
+from sketchcbr.render.medium import Colour
 from sketchcbr.render.page import Page
+from sketchcbr.render.route import ordered
 from sketchcbr.render.vectors import as_strokes
 
-_PENS = {"light": 0.25, "medium": 0.55, "dark": 1.01}  # A plotter has no pressure: each layer gets a pen.
+# A plotter has no pressure, so each layer gets a pen. It holds the pressures above one limit and up to the other.
+_PENS = {"light": (0.01, 0.25), "medium": (0.25, 0.55), "dark": (0.55, np.inf)}
+_NAMES = (
+    'xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape" '
+    'xmlns:sodipodi="http://sodipodi.sourceforge.net/DTD/sodipodi-0.dtd"'
+)
 
 
 def to_svg(page: Page) -> str:
-    """Return an SVG with one path for each stroke, and the tone as hatching."""
-    layers: dict[str, list[str]] = {pen: [] for pen in _PENS}
+    """Return an SVG with one path for each stroke, and the tone as hatching.
+
+    AxiDraw picks a layer by the number that its label starts with, and skips one that starts with "%". vpype takes
+    the first number in a label, and would plot a rectangle of paper, so the sheet's colour is no element.
+    """
+    pens: dict[str, list[str]] = {pen: [] for pen in _PENS}
     for figure in page.figures:  # One by one, as a crowd's points would take hundreds of megabytes as Python's floats
-        for pen, path in _paths(as_strokes(figure).moved(figure.to_page)):
-            layers[pen].append(path)
-    ink, paper = ("#" + bytes(colour).hex() for colour in (page.medium.ink, page.medium.paper))
+        strokes = as_strokes(figure).moved(figure.to_page)
+        pressures = _means(strokes)[1]
+        for pen, (lightest, darkest) in _PENS.items():
+            pens[pen] += _paths(ordered(strokes, (lightest < pressures) & (pressures <= darkest)))
+    (width, height), ink = page.size, _hex(page.medium.ink)
+    sheet = page.medium.paper if page.outline is None else page.ground
+    size = f'width="{width * page.mm:.5g}mm" height="{height * page.mm:.5g}mm" viewBox="0 0 {width} {height}"'
+    lines = [f"<svg {_NAMES} {size}" + (f' style="background-color:{_hex(sheet)}">' if sheet else ">")]
+    if sheet:
+        lines.append(f'<sodipodi:namedview pagecolor="{_hex(sheet)}" inkscape:pageopacity="1"/>')
+    if page.outline is not None:
+        rings = "".join(f"M{_points(ring)}Z" for ring in page.outline)
+        style = f'fill="{_hex(page.medium.paper)}" fill-rule="evenodd"'
+        lines += _layer("paper", "% 4", style, [f'<path d="{rings}"/>'])
     style = f'fill="none" stroke="{ink}" stroke-linecap="round" stroke-linejoin="round"'
-    lines = [line for pen, paths in layers.items() for line in (f'<g id="{pen}" {style}>', *(paths or [""]), "</g>")]
-    size = 'width="{0}" height="{1}" viewBox="0 0 {0} {1}"'.format(*page.size)
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} style="background-color:{paper}">'
-    return "\n".join([opening, *lines, "</svg>\n"])
+    for number, (pen, paths) in enumerate(pens.items(), 1):
+        lines += _layer(pen, str(number), style, paths)
+    return "\n".join([*lines, "</svg>\n"])
 
 
-def _paths(strokes: Strokes) -> Iterator[tuple[str, str]]:
-    """Yield the pen and the element of each stroke that leaves a mark."""
+def _layer(name: str, number: str, style: str, elements: Sequence[str]) -> list[str]:
+    return [f'<g id="{name}" inkscape:groupmode="layer" inkscape:label="{number} {name}" {style}>', *elements, "</g>"]
+
+
+def _hex(colour: Colour) -> str:
+    return "#" + bytes(colour).hex()
+
+
+def _points(path: np.ndarray) -> str:
+    return ("%.1f,%.1f " * len(path) % tuple((path[:, :2] + 0.5).ravel().tolist())).rstrip()
+
+
+def _means(strokes: Strokes) -> tuple[np.ndarray, np.ndarray]:
+    """Return each stroke's width and pressure."""
     widths, starts = strokes.points[:, 2] + 1e-6, np.r_[0, strokes.ends][:-1]
     spread, ink = (np.add.reduceat(values, starts) for values in (widths, widths * strokes.points[:, 3]))
-    places = tuple((strokes.points[:, :2] + 0.5).ravel().tolist())
-    columns = (starts, strokes.ends, spread / (strokes.ends - starts), ink / spread)
-    for start, end, width, pressure in zip(*(column.tolist() for column in columns), strict=True):
-        if pressure > 0.01:
-            points = ("%.1f,%.1f " * (end - start) % places[2 * start : 2 * end]).rstrip()
-            pen = next(pen for pen, limit in _PENS.items() if pressure < limit)
-            yield pen, f'<path d="M{points}" stroke-width="{width:.2f}" stroke-opacity="{pressure:.2f}"/>'
+    return spread / (strokes.ends - starts), ink / spread
+
+
+def _paths(strokes: Strokes) -> Iterator[str]:
+    for path, width, pressure in zip(strokes.paths(), *(own.tolist() for own in _means(strokes)), strict=True):
+        yield f'<path d="M{_points(path)}" stroke-width="{width:.2f}" stroke-opacity="{pressure:.2f}"/>'

@@ -6,7 +6,7 @@ import numpy as np
 from sketchcbr.compiled import kernel
 from sketchcbr.draw.hatch import SLANT, Course, hatch
 from sketchcbr.draw.strokes import Hand, Strokes, heading, keep, read, smooth
-from sketchcbr.geometry import blur, gradient, zoom
+from sketchcbr.geometry import blur, zoom
 from sketchcbr.imagine.guide import direction
 from sketchcbr.render import raster
 from sketchcbr.render.page import Figure
@@ -22,14 +22,21 @@ _PACE, _LONGEST = 1.5, 40  # Between a stroke's points, and steps each way
 
 def as_strokes(figure: Figure) -> Strokes:
     """Return the figure on its canvas, with its tone as fine strokes too."""
+    if not figure.marked and not figure.tone.any():
+        return figure.strokes
     if not figure.marked:
         tone = cv2.resize(figure.tone, figure.shape[::-1], interpolation=cv2.INTER_AREA)
-        field = np.ascontiguousarray(direction(tone).transpose(2, 0, 1) + 0.07 * SLANT)  # Slanted where it has no shape
-        return Strokes.join(figure.strokes, hatch(tone, Course(field, _SHADING.length, 0 * tone, 1), _SHADING))
+        course = Course(_grain(tone, 0.07), _SHADING.length, 0 * tone, 1)
+        return Strokes.join(figure.strokes, hatch(tone, course, _SHADING))
     ink, height = raster.cut(figure.tone), len(figure.tone)
     solids = _solids(figure.doubled()).moved(zoom((-0.5, -0.5), 0.5))
     raster.lay(light := np.ones_like(ink), solids)
     return Strokes.join(solids, *_copied(ink, light)).moved(zoom((-0.5, -0.5), figure.shape[0] / height))
+
+
+def _grain(ink: np.ndarray, slanted: float) -> np.ndarray:
+    """Return the (2, H, W) field along the ink's lines, which is `slanted` where it has none."""
+    return np.ascontiguousarray(direction(ink).transpose(2, 0, 1) + slanted * SLANT)
 
 
 def _solids(ink: np.ndarray) -> Strokes:
@@ -48,9 +55,7 @@ def _solids(ink: np.ndarray) -> Strokes:
 
 def _copied(ink: np.ndarray, light: np.ndarray) -> list[Strokes]:
     """Return strokes that darken `light` to the `ink`. Each nib takes what the broader ones left, darkest first."""
-    across, down = gradient(blur(ink, 0.7))
-    field = np.stack([blur(down * down - across * across, 2.5), blur(-2 * across * down, 2.5)]) + 1e-5 * SLANT
-    wanted, drawn = 1 - ink, []
+    field, wanted, drawn = _grain(blur(ink, 0.7), 0.02), 1 - ink, []
     for width, faintest in NIBS.items():
         owed = blur(1 - (wanted + _DEEP) / (light + _DEEP), width / 4).ravel()
         seeds = np.flatnonzero(owed > 0.7 * faintest)

@@ -1,0 +1,82 @@
+"""Spend a plotter's time on a page: on the features first, then the outline, then hair and shade."""
+
+from dataclasses import replace
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from sketchcbr.cores import serial_blas
+from sketchcbr.draw.strokes import Strokes
+from sketchcbr.errors import SketchError
+from sketchcbr.plot import face
+from sketchcbr.plot.bed import Bed, seconds_of
+from sketchcbr.plot.outline import outline
+from sketchcbr.plot.shading import hair, shade
+from sketchcbr.plot.sheet import Paths, Sheet
+from sketchcbr.plot.study import Study, study_of
+from sketchcbr.render.page import Figure, Page
+
+SPARE = 0.005  # The share of the time that is left for the rounding in a file
+DARKS = 0.5  # The most that the face's darks get of the time that the lines leave
+NIB = 1.2  # Canvas pixels. When time is short, a finer pen draws the face as one of up to this width would.
+TRIES, CLOSE = 5, 0.96  # At a density for hair and shade, and the share of their time that is enough
+
+
+class Plot(NamedTuple):
+    page: Page  # Solid strokes of the pen's width, in the order that they are plotted
+    seconds: float
+    paths: int
+
+
+@serial_blas()
+def plot(page: Page, pen: float, minutes: float) -> Plot:
+    """Draw a page again with one `pen` of so many millimetres, to be plotted in at most `minutes`."""
+    stages: list[Strokes] = []
+    left = 60 * minutes * (1 - SPARE)
+    for done, figure in enumerate(page.figures):  # Each gets an equal share of what the earlier ones left.
+        bed, seconds = Bed(figure, page.mm, pen), left / (len(page.figures) - done)
+        own = [bed.laid(paths) for paths in _drawn(figure, bed, seconds)]
+        if (taken := seconds_of(Strokes.join(*own), page.mm)) > seconds:
+            needed = ceil(1.2 * taken * len(page.figures) / 60)
+            raise SketchError(f"The features and outlines alone take longer than that; allow about {needed} minutes.")
+        left, stages = left - taken, stages + own
+    figures = [Figure(own, np.zeros((1, 1), np.float32), (1, 1), np.eye(2, 3)) for own in stages]
+    strokes = Strokes.join(*stages)
+    return Plot(replace(page, figures=figures, grain=0), seconds_of(strokes, page.mm), len(strokes.ends))
+
+
+def _drawn(figure: Figure, bed: Bed, seconds: float) -> list[Paths]:
+    """Return a figure's stages. They take over `seconds` only if the barest lines do."""
+    sheet, subject = Sheet(figure.shape, bed.pen), figure.subject
+    if subject is None or not subject.whole.tone.any():  # It is a line drawing already.
+        pressed = (run for path in figure.strokes.paths() for run in [path] if path[:, 3].max() > 0.05)
+        return [[part for path in pressed for part in sheet.fit(path[:, :2], 0.6 * bed.pen, 2)]]
+    study = study_of(subject.view(), subject.artist)
+    sure, outlines = face.sure_lines(study, sheet), outline(study, sheet)
+    if (spent := bed.seconds(sure, outlines)) > seconds:
+        return [sure, outlines]
+    darks = _darks(study, sheet, bed, DARKS * (seconds - spent))
+    features = sure + [sheet.put(path) for path in darks]
+    rest = _shading(study, sheet, bed, seconds - bed.seconds(features, outlines))
+    return [features, outlines, rest]
+
+
+def _darks(study: Study, sheet: Sheet, bed: Bed, seconds: float) -> Paths:
+    darks = face.darks(study, sheet, max(sheet.pen, NIB))
+    if sheet.pen < NIB and (share := bed.seconds(darks) / seconds) < 1:
+        darks = face.darks(study, sheet, max(sheet.pen, NIB * share**0.6))
+    return bed.within(darks, seconds)
+
+
+def _shading(study: Study, sheet: Sheet, bed: Bed, seconds: float) -> Paths:
+    """Thin hair and shade evenly until they fit. They are never darker than the artist would have them."""
+    gain = most = bed.darkness
+    for _ in range(TRIES):
+        own = sheet.copy()
+        paths = hair(study, own, gain) + shade(study, own, gain)
+        share = bed.seconds(paths) / seconds
+        if share <= 1 and (gain == most or share > CLOSE):
+            break
+        gain = min(most, gain * 0.98 / max(share, 0.5))
+    return bed.within(paths, seconds)

@@ -1,0 +1,37 @@
+"""What the pen is to show of a sitter, in one artist's view."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sketchcbr.artist.model import Artist
+from sketchcbr.draw.eyes import eyes
+from sketchcbr.draw.lines import TEMPLATE, evenly, fit_lines
+from sketchcbr.draw.plan import Plan, plan
+from sketchcbr.draw.tone import tones
+from sketchcbr.marks.layers import _levelled
+from sketchcbr.marks.tone import wanted_tone
+from sketchcbr.methods import expect
+from sketchcbr.see.view import View
+
+SLANT = -0.97  # Radians clockwise from level, of an artist whose own was not measured
+
+
+class Study(NamedTuple):
+    plan: Plan  # With its strong lines at 1
+    template: dict[str, np.ndarray]  # Every line of the line model, as (n, 2) points
+    open_eyes: np.ndarray  # (H, W) float32
+    tone: np.ndarray  # (H, W) float32 ink between the lines
+    slant: float
+
+
+def study_of(view: View, artist: Artist) -> Study:
+    own = plan(view, expect(view, artist, artist.guide.imagine(view))[1], None, artist.touch)
+    levelled, open_eyes = _levelled(own), eyes(view, own.ink, artist.hand)[1]
+    template = dict(zip(TEMPLATE, map(evenly, fit_lines(levelled.lines, view.mesh, artist.lines).paths), strict=True))
+    if artist.marks:
+        habits = artist.marks.habits
+        return Study(levelled, template, open_eyes, wanted_tone(levelled, open_eyes, habits), habits.slant)
+    skin, modelling, *densities = tones(own.seen, own.ink, own.tone)
+    tone = skin + modelling + 1 - np.exp(-artist.hand.darkness * sum(densities))
+    return Study(levelled, template, open_eyes, tone * view.inside, SLANT)

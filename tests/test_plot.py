@@ -1,0 +1,131 @@
+"""Pen plots, and the units, layers and order of every SVG. vpype is the independent reader."""
+
+import io
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import vpype
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sketchcbr import SketchError, sketch
+from sketchcbr.draw.strokes import Strokes
+from sketchcbr.geometry import blur, fill
+from sketchcbr.plot.plotting import plot
+from sketchcbr.render.route import lengths, ordered
+from sketchcbr.render.svg import to_svg
+from sketchcbr.see import landmarks
+
+MM = vpype.convert_length("1mm")
+INKSCAPE = "{http://www.inkscape.org/namespaces/inkscape}"
+
+
+def on_paper(result, width=128):
+    return replace(result.page, mm=width / max(result.page.size))
+
+
+def read_back(page):
+    """Return the seconds that a page's SVG takes to plot, and its lines in millimetres."""
+    document = vpype.read_multilayer_svg(io.StringIO(to_svg(page)), 1, crop=False)
+    lines = [line / MM for layer in document.layers.values() for line in layer]
+    tips = np.r_[0, *(line[[0, -1]] for line in lines), 0]
+    down, up = sum(np.abs(np.diff(line)).sum() for line in lines), np.abs(np.diff(tips))[::2].sum()
+    return down / 50 + up / 150 + 0.3 * len(lines), lines
+
+
+def ink(page, view):
+    """Return a page of one head as ink on its canvas."""
+    return 1 - page.scaled(len(view.grey)).light()
+
+
+@pytest.fixture(scope="module")
+def page(sitter):
+    return on_paper(sketch(sitter, "bold", size=512, exaggeration=0))
+
+
+@pytest.fixture(scope="module")
+def plotted(page):
+    return plot(page, 0.5, 5)
+
+
+@given(st.integers(0, 60), st.integers(0, 99))
+def test_strokes_are_ordered_as_by_trying_every_end(count, seed):
+    rng = np.random.default_rng(seed)
+    left = [rng.uniform(0, 99, (rng.integers(1, 5), 4)).astype(np.float32) for _ in range(count)]
+    found, expected = ordered(Strokes.of(left)), left[:1]
+    del left[:1]
+    while left:
+        hops = [np.hypot(*(path[[0, -1], :2] - expected[-1][-1, :2]).T) for path in left]
+        n, turned = divmod(np.argmin(hops), 2)
+        expected.append(left.pop(n)[:: -1 if turned else 1])
+    assert [path.tolist() for path in found.paths()] == [path.tolist() for path in expected]
+
+
+def test_lengths_count_the_way_from_the_corner_and_back():
+    strokes = Strokes.of([np.array([(3, 4, 1, 1), (3, 14, 1, 1)]), np.array([(6, 18, 1, 1), (6, 8, 1, 1)])])
+    assert lengths(strokes) == (20, 5 + 5 + 10)
+
+
+def test_an_svg_has_millimetres_numbered_layers_and_little_travel(page):
+    svg = to_svg(page)
+    root, document = ElementTree.fromstring(svg), vpype.read_multilayer_svg(io.StringIO(svg), 1, crop=False)
+    layers = [(g.get("id"), g.get(INKSCAPE + "label")) for g in root if g.get(INKSCAPE + "groupmode") == "layer"]
+    assert layers == [("light", "1 light"), ("medium", "2 medium"), ("dark", "3 dark")]
+    assert root.get("width") == "128mm" and document.page_size == pytest.approx((128 * MM, 128 * MM), rel=1e-3)
+    assert sorted(document.layers) == [1, 2, 3] and document.pen_up_length() < 0.6 * document.length()
+
+
+def test_a_cut_out_s_paper_is_a_layer_that_is_not_plotted(plotted):
+    root = ElementTree.fromstring(to_svg(replace(plotted.page, outline=[np.array([(0.0, 0), (9, 0), (9, 9)])])))
+    assert root.get("style") is None and root[0].get(INKSCAPE + "label") == "% 4 paper"
+    assert root[0][0].get("d") == "M0.5,0.5 9.5,0.5 9.5,9.5Z"
+
+
+@pytest.mark.parametrize(("width", "pen", "minutes"), [(128, 0.5, 1), (128, 0.5, 2), (277, 0.2, 8)])
+def test_a_plot_spends_its_time_and_no_more(page, width, pen, minutes):
+    drawn = plot(replace(page, mm=width / 512), pen, minutes)
+    seconds, lines = read_back(drawn.page)
+    assert 0.85 * 60 * minutes < seconds <= 60 * minutes
+    assert drawn.seconds == pytest.approx(seconds, rel=0.005) and drawn.paths == len(lines)
+    paths = [own for own in ElementTree.fromstring(to_svg(drawn.page)).iter() if own.get("d")]
+    assert {own.get("stroke-opacity") for own in paths} == {"1.00"}
+    assert [float(own.get("stroke-width")) * width / 512 for own in paths] == pytest.approx(
+        [pen] * len(paths), rel=0.02
+    )
+
+
+def test_the_features_come_first_and_the_skin_stays_clean(plotted, sitter):
+    view = sitter.head
+    drawn, first = ink(plotted.page, view), ink(replace(plotted.page, figures=plotted.page.figures[:1]), view)
+    for iris in landmarks.IRISES:
+        x, y = np.rint(view.mesh[iris[0]]).astype(int)
+        assert first[y - 2 : y + 3, x - 2 : x + 3].mean() > 0.5
+    above_lips = fill(view.shape, view.mesh[[165, 167, 164, 393, 391, 326, 2, 97]]) > 0.9
+    assert drawn[above_lips].mean() < 0.25 and drawn[blur(view.mask, 4) < 0.002].max() == 0
+    assert first[view.parts.hair > 0.9].mean() < 0.01 and drawn[view.parts.hair > 0.9].mean() > 0.2
+
+
+@pytest.mark.parametrize("pen", [0.5, 2])
+def test_no_time_is_enough_for_a_blot(page, sitter, pen):
+    drawn = plot(page, pen, 60)
+    assert drawn.seconds < 600 and blur(ink(drawn.page, sitter.head), 8 * pen).max() < 0.85
+
+
+def test_too_little_time_is_refused_with_a_time_that_is_enough(page):
+    crowd = replace(page, figures=3 * list(page.figures), mm=0.5)
+    with pytest.raises(SketchError, match=r"allow about \d+ minutes") as refusal:
+        plot(crowd, 0.5, 1)
+    minutes = int(str(refusal.value).split()[-2])
+    assert plot(crowd, 0.5, minutes).seconds <= 60 * minutes
+
+
+def test_the_pen_keeps_off_what_was_erased(page, plotted, sitter):
+    (figure,), middle = page.figures, int(sitter.head.mesh[168, 0])
+    tone, points = figure.tone.copy(), figure.strokes.points.copy()
+    tone[:, : 2 * middle], points[points[:, 0] < middle, 3] = 0, 0
+    erased = replace(figure, tone=tone, strokes=replace(figure.strokes, points=points))
+    drawn, whole = (ink(own.page, sitter.head) for own in (plot(replace(page, figures=[erased]), 0.5, 5), plotted))
+    face = fill(drawn.shape, sitter.head.mesh[landmarks.OVAL])
+    assert (drawn * face)[:, : middle - 8].max() == 0 and drawn[:, middle:].sum() > 0.9 * whole[:, middle:].sum()
