@@ -22,7 +22,7 @@ from PIL import Image, ImageOps
 import sketchcbr
 from sketchcbr.learn.fs2k import fs2k_pairs
 from sketchcbr.learn.matching import match_folder
-from sketchcbr.pipeline import METHODS
+from sketchcbr.options import METHODS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # For the helpers that start the app and Chromium
 PHOTOS = ("braids-smile", "long-beard", "hair-bun-white-background", "turban-elderly", "dim-indoor-phone")

@@ -9,7 +9,8 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 from sketchcbr.artist.catalogue import load_artist
 from sketchcbr.artist.model import Artist
-from sketchcbr.errors import ArtistError, FaceError, PhotoError, SketchError, TakenError, TrainingError
+from sketchcbr.errors import ArtistError, FaceError, OptionError, PhotoError, SketchError, TakenError, TrainingError
+from sketchcbr.options import Options, Stroke
 from sketchcbr.pipeline import sketch
 from sketchcbr.recall.sampling import Sampling
 from sketchcbr.result import Result, Step
@@ -19,12 +20,15 @@ __all__ = [
     "Artist",
     "ArtistError",
     "FaceError",
+    "OptionError",
+    "Options",
     "PhotoError",
     "Result",
     "Sampling",
     "Sitter",
     "SketchError",
     "Step",
+    "Stroke",
     "TakenError",
     "TrainingError",
     "find_sitters",

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from typing import Annotated, Any, Literal, Self
 
 from PIL import ImageColor
@@ -9,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from sketchcbr.errors import OptionError
 from sketchcbr.recall.sampling import Sampling
+from sketchcbr.render.caption import font_for
 from sketchcbr.see.parser import PARTS
 
 METHODS = ("portrait", "cbr", "lines", "single-case", "filter")
@@ -17,7 +19,7 @@ PAGES = {"A5": (148, 210), "A4": (210, 297), "A3": (297, 420), "Letter": (215.9,
 ORIENTATIONS = ("auto", "portrait", "landscape")
 PAINTS = ("erase", *PARTS)
 SIZES, MAX_EXAGGERATION = range(64, 4097), 4
-SIZE, DPI, PEN, MINUTES, PLOT_PAGE = 1024, 300, 0.5, 5.0, "A5"  # For what is left open
+SIZE, DPI, PEN, MINUTES, PLOT_PAGE, PDF_PAGE = 1024, 300, 0.5, 5.0, "A5", "A4"  # For what is left open
 INCH = 25.4  # mm
 MAX_PIXELS = 36_000_000  # A4 at 600 dpi
 MAX_STROKES, MAX_POINTS, MAX_CAPTION = 200, 1000, 80
@@ -36,18 +38,19 @@ class Stroke(BaseModel):
     ]
 
 
-def _option(default: Any, help: str, refusal: str, **limits: Any) -> Any:
-    return Field(default, description=help, json_schema_extra={"refusal": refusal}, **limits)
+def _option(default: Any, help: str, refusal: str, values: str = "", **limits: Any) -> Any:
+    extra: dict[str, Any] = {"help": help, "refusal": refusal}
+    return Field(default, description=f"{help} {values}".strip(), json_schema_extra=extra, **limits)
 
 
 def _number(default: Any, low: float, high: float, name: str, unit: str, help: str) -> Any:
     span = f"{low} to {high} {unit}".strip()
-    return _option(default, f"{help} From {span}.", f"Choose {name} from {span}.", ge=low, le=high)
+    return _option(default, help, f"Choose {name} from {span}.", f"From {span}.", ge=low, le=high)
 
 
 def _choice(default: Any, choices: Any, name: str, help: str) -> Any:
     listed = ", ".join(choices)
-    return _option(default, f"{help} One of {listed}.", f"There is no {name} {{}}; use one of {listed}.")
+    return _option(default, help, f"There is no {name} {{}}; use one of {listed}.", f"One of {listed}.")
 
 
 def _colour(text: Any) -> Any:
@@ -61,7 +64,7 @@ def _colour(text: Any) -> Any:
 
 
 def _paper(text: Any) -> Any:
-    return "none" if str(text).strip().lower() in ("none", "transparent") else _colour(text)
+    return "none" if isinstance(text, str) and text.strip().lower() in ("none", "transparent") else _colour(text)
 
 
 def _page(name: Any) -> Any:
@@ -129,6 +132,13 @@ class Options(BaseModel):
     def _from_json(cls, brush: Any) -> Any:
         return json.loads(brush) if isinstance(brush, str | bytes) else brush
 
+    @field_validator("caption")
+    @classmethod
+    def _writable(cls, caption: str) -> str:
+        if caption := unicodedata.normalize("NFC", " ".join(caption.split())):
+            font_for(caption)
+        return caption
+
     @model_validator(mode="wrap")
     @classmethod
     def _in_one_sentence(cls, values: Any, check: Any) -> Self:
@@ -147,8 +157,9 @@ class Options(BaseModel):
         if self.dots and self.pixels > MAX_PIXELS:
             most = int(self.dots * (MAX_PIXELS / self.pixels) ** 0.5)
             raise OptionError(f"That is too many pixels; choose at most {most} dpi for this page.", "dpi")
-        if self.method == "filter" and self.paper == "none":
-            raise OptionError("The plain filter sees no person to cut out; choose a paper, or another method.", "paper")
+        if self.method == "filter" and (self.paper == "none" or self.brush):
+            what, name = ("brush", "brush") if self.brush else ("cut-out", "paper")
+            raise OptionError(f"The plain filter sees no person, so it has no {what}; choose another method.", name)
 
     def changed(self, **options: Any) -> "Options":
         return Options(**dict(self) | options)
@@ -157,8 +168,14 @@ class Options(BaseModel):
     def drawn(self) -> "Options":
         """The options without all that only finishes a drawing. Where these are equal, so is the drawing."""
         corrections = tuple(stroke for stroke in self.brush if stroke.paint != "erase")
-        kept = ("method", "frame", "exaggeration", "detail", "seed", "sampling", *["size"] * (self.method == "filter"))
-        return Options(**{name: getattr(self, name) for name in kept}, brush=corrections)
+        kept = ("method", "frame", "exaggeration", "detail", "seed", "sampling")
+        size = self.drawn_size if self.method == "filter" else None
+        return Options(**{name: getattr(self, name) for name in kept}, brush=corrections, size=size)
+
+    @property
+    def drawn_size(self) -> int:
+        """The long side of the steps, and of the plain filter's work."""
+        return SIZE if self.sheet else self.size or SIZE
 
     @property
     def plotted(self) -> bool:

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from sketchcbr import ArtistError, load_artist, pipeline, sketch
 from sketchcbr.artist.catalogue import DEFAULT_ARTIST, listed_names, shipped_names
 from sketchcbr.artist.folder import arrays_name, public_files, save_artist
+from sketchcbr.options import METHODS
 from sketchcbr.study import contenders
 
 VERSION_1 = Path(__file__).parent / "artist-v1"
@@ -68,7 +69,7 @@ def test_without_an_artist_the_methods_that_need_pairs_use_fine(drawn_artist, si
     monkeypatch.setattr(pipeline, "DEFAULT_ARTIST", "lone")
     for module in (pipeline, contenders):
         monkeypatch.setattr(module, "shipped_artist", lambda name: lone if name == "lone" else shipped(name))
-    drew = [sketch(sitter, method=method, size=64).artist.name for method in pipeline.METHODS]
+    drew = [sketch(sitter, method=method, size=64).artist.name for method in METHODS]
     assert drew == ["drawn", "fine", "fine", "fine", "drawn"]
     assert command("draw", photo, "--method", "cbr", "--size", 64)[0] == 0
     for specs, name in ((["portrait", "filter"], "drawn"), (["portrait", "lines"], "fine")):

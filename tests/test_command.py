@@ -110,7 +110,7 @@ def test_faces_count_from_the_largest(command, two_people, tmp_path):
         ("draw me.png --face 3", "no face 3"),
         ("draw blank.png", "No face"),
         ("draw gone.png", "no such file"),
-        ("draw me.png -o a.pdf", "Cannot save"),
+        ("draw me.png -o a.doc", "Cannot save"),
         ("draw me.png blank.png -o a.png", "need a folder"),
         ("draw me.png -o me.png/a.png", "Cannot write"),
         ("train nowhere -o new", "no such folder"),

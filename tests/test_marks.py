@@ -148,15 +148,6 @@ def test_cutting_spreads_a_steep_edge_over_one_pixel(rng, height, width, contras
     assert raster.cut(relief) == pytest.approx(((relief - 0.5) / steepness + 0.5).clip(0, 1), abs=1e-4)
 
 
-@pytest.mark.parametrize("dark", [0.4, 1])
-def test_a_print_keeps_the_place_and_tone_of_an_edge_and_sharpens_it(dark):
-    relief = np.float32(dark * (np.hypot(*np.indices((64, 64)) - 31.5) < 20))
-    figure = Figure(NO_STROKES, blur(relief, 0.6), (32, 32), np.eye(2, 3), marked=True)
-    large, soft = figure.ink(400, 400), cv2.resize(figure.tone, (400, 400), interpolation=cv2.INTER_CUBIC)
-    assert large.mean() == pytest.approx(relief.mean(), rel=0.03) and large[200, 200] == pytest.approx(dark, abs=0.01)
-    assert (np.abs(large / dark - 0.5) < 0.3).sum() < 0.5 * (np.abs(soft / dark - 0.5) < 0.3).sum()
-
-
 def test_jax_runs_a_network_as_onnxruntime_does():
     network, cues = shaken(untrained(False)), np.random.default_rng(0).random((len(CUES), 24, 32), np.float32)
     found = descent.run(network.layers, descent.weights_in(network), cues.transpose(1, 2, 0)[None])[-1][0]

@@ -22,7 +22,7 @@ from serving import ROOT, Proxy, serving
 from test_visits import CONTROLS
 from voters import add_trial, answer_over_http
 
-from sketchcbr import load_artist, sketch
+from sketchcbr import Options, find_sitters, load_artist, sketch
 from sketchcbr.artist import shelf
 from sketchcbr.artist.hub import publish
 from sketchcbr.study.store import Store
@@ -68,6 +68,21 @@ def test_the_documented_client_example_runs(app, photo, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(code.replace("http://127.0.0.1:7860", app.url), names := {})
     assert Image.open(names["path"]).tobytes() == sketch(photo, "bold").image.tobytes()
+
+
+def test_the_api_offers_every_option_and_format(app, two_people, tmp_path):
+    Image.fromarray(two_people).save(photo := tmp_path / "two.png")
+    client = Client(app.url, verbose=False, download_files=tmp_path)
+    offered = client.view_api(return_format="dict")["named_endpoints"]["/draw"]["parameters"]
+    assert [own["parameter_name"] for own in offered] == ["photo", "artist", "format", "face", *Options.model_fields]
+    draw = partial(client.predict, handle_file(photo), api_name="/draw")
+    options = {"paper": "none", "darkness": 1.2, "size": 200, "brush": [{"radius": 0.02, "points": [[0.2, 0.2]]}]}
+    assert Image.open(draw(face="2,1", **options)).tobytes() == sketch(find_sitters(photo), **options).image.tobytes()
+    assert Path(draw(face=2, format="pdf", dpi=40, page="A5")).read_bytes().startswith(b"%PDF")
+    mistakes = {"no ink colour": {"ink": "blu"}, "no face 3": {"face": 3}, "dpi up to": {"page": "A4", "dpi": 600}}
+    for words, mistake in mistakes.items():
+        with pytest.raises(AppError, match=words):
+            draw(**mistake)
 
 
 def test_visitors_at_once_each_get_their_own(app, astronaut, tmp_path):

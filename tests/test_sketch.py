@@ -14,7 +14,7 @@ from PIL import Image
 from sketchcbr import Sampling, SketchError, find_sitters, load_artist, sketch
 from sketchcbr.draw.plan import plan
 from sketchcbr.geometry import blur, fill
-from sketchcbr.pipeline import METHODS
+from sketchcbr.options import METHODS
 from sketchcbr.preview import Preview
 from sketchcbr.see import landmarks
 from sketchcbr.see.avatar import round_rim

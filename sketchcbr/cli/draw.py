@@ -1,22 +1,25 @@
 """`sketchcbr draw`."""
 
+import inspect
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from inspect import Parameter
 from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from joblib import Parallel, delayed
 
-from sketchcbr import Sampling, SketchError, find_sitters, load_artist, sketch
-from sketchcbr.artist.catalogue import DEFAULT_ARTIST, PAIRED_ARTIST, shipped_artist
+from sketchcbr import Sampling, SketchError, find_sitters, pipeline
+from sketchcbr.artist.catalogue import DEFAULT_ARTIST, PAIRED_ARTIST
 from sketchcbr.cores import serial_blas
 from sketchcbr.errors import reason
 from sketchcbr.files import check_free
-from sketchcbr.pipeline import METHODS, check_method, check_options, default_artist
-from sketchcbr.result import SUFFIXES, checked_suffix
+from sketchcbr.options import METHODS, Options
+from sketchcbr.pipeline import artist_for, chosen_faces, face_numbers
+from sketchcbr.result import SUFFIXES, checked_format, checked_suffix, for_format
 from sketchcbr.see.formats import pictures_in
 
 ArtistName = Annotated[
@@ -32,50 +35,60 @@ Force = Annotated[bool, typer.Option("--force", help="Replace what is in the way
 Method = Annotated[str, typer.Option(help=", ".join(METHODS))]
 
 
+FLAGGED = [name for name in Options.model_fields if name != "sampling"]  # That one has three flags of its own.
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command a flag for each of `Options`. Values stay text, so that a bad one gets that model's sentence."""
+    parameters = list(inspect.signature(command).parameters.values())[:-1]
+    for name in FLAGGED:
+        field = Options.model_fields[name]
+        help = f"{field.description}{' Or a file of them.' * (name == 'brush')}"
+        shown = str(field.default) if field.default not in (None, "", ()) else False
+        flag = typer.Option(help=help, show_default=shown, metavar=name.upper(), rich_help_panel="The picture")
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[str | None, flag]))
+        command.__annotations__[name] = parameters[-1].annotation
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return command
+
+
+@with_options
 def draw(
     photos: Annotated[list[Path], typer.Argument(help="Photos, or folders of them.", readable=False)],
     artist: ArtistName = None,
     output: Annotated[str, typer.Option("--output", "-o", help="A file for one photo, or a folder.")] = ".",
-    method: Method = METHODS[0],
-    size: Annotated[int, typer.Option(help="The long side, in pixels.")] = 1024,
-    frame: Annotated[str, typer.Option(help="head, or photo for the photo's own framing.")] = "head",
-    face: Annotated[str, typer.Option(help="Which face, counting from 1 for the largest, or all.")] = "1",
-    exaggeration: Annotated[float, typer.Option(help="0 for none, 1 for the artist's own, up to 4.")] = 1.0,
-    format: Annotated[str, typer.Option(help="For a folder: png, jpg, webp, svg or gif.")] = "png",
+    face: Annotated[str, typer.Option(help="Which faces, counting from 1 for the largest: 2, or 1,3, or all.")] = "1",
+    format: Annotated[str, typer.Option(help="For a folder: png, jpg, webp, pdf, svg or gif.")] = "png",
     neighbourhood: Annotated[
         int, typer.Option(help="lines: the side of the patches compared.")
     ] = Sampling.neighbourhood,
     search: Annotated[int, typer.Option(help="lines: the side of the search window.")] = Sampling.search,
     share: Annotated[float, typer.Option(help="lines: K, as a share of the examples.")] = Sampling.share,
     force: Force = False,
+    **flags: Any,
 ) -> None:
     """Sketch photos. One that fails does not stop the rest, and makes the exit status 1."""
-    check_options(method, size, exaggeration, frame)
-    if face != "all" and not (face.isdecimal() and int(face) > 0):
-        raise SketchError("Choose --face 1 for the largest face, 2 for the next and so on, or --face all.")
-    hand = shipped_artist(default_artist(method)) if artist is None else load_artist(artist)
-    check_method(hand, method)
-    sampling = Sampling(neighbourhood, search, share)
+    given = {name: value for name, value in flags.items() if value is not None}
+    if "brush" in given and not given["brush"].lstrip().startswith(("[", "{")):
+        given["brush"] = Path(given["brush"]).read_bytes()
+    options, numbers = Options(**given, sampling=Sampling(neighbourhood, search, share)), face_numbers(face)
+    hand = artist_for(artist, options)
     # Path's own is_dir raises on an overlong name, which is one photo's failure.
     files = [file for path in photos for file in (pictures_in(path) if os.path.isdir(path) else [path])]  # noqa: PTH112
     if not files:
         raise SketchError("There are no photos in that folder.")
     places = targets(files, output, format)
+    options = for_format(options, checked_suffix(places[0]))
     check_free(places[0], force)  # In a folder, every name is free.
 
     def one(photo: Path, target: Path) -> tuple[Path | None, str]:
         """Return where the sketch went, if anywhere, and a remark on it."""
         try:
-            sitters = find_sitters(photo)
-            if face != "all" and int(face) > len(sitters):
-                raise SketchError(f"There is no face {face}; choose one up to {len(sitters)}.")
-            chosen = sitters if face == "all" else sitters[int(face) - 1]
-            sketch(
-                chosen, hand, method=method, size=size, exaggeration=exaggeration, frame=frame, sampling=sampling
-            ).save(target, force=force)
+            chosen = chosen_faces(sitters := find_sitters(photo), numbers)
+            pipeline.draw(chosen, hand, options).save(target, force=force)
         except Exception as error:
             return None, reason(error)
-        if face == "all" or len(sitters) == 1:
+        if len(chosen) > 1 or len(sitters) == 1:
             return target, ""
         return target, f"Drew face {face} of {len(sitters)}; choose another with --face N, or --face all."
 
@@ -105,7 +118,7 @@ def targets(photos: Sequence[Path], output: str, format: str) -> list[Path]:
             raise SketchError("That would overwrite the photo; choose another name after -o.")
         checked_suffix(place)
         return [place]
-    suffix, chosen = checked_suffix(Path(f"sketch.{format.lstrip('.')}")), []
+    suffix, chosen = checked_format(format), []
     taken = {path.name.casefold() for path in place.glob("*")}
     for photo in photos:
         names = (f"{photo.stem}-sketch{f'-{n}' * (n > 1)}{suffix}" for n in count(1))

@@ -13,7 +13,7 @@ from sketchcbr.cli.draw import ArtistName, Force, Method
 from sketchcbr.files import check_free, save_bytes
 from sketchcbr.learn import fs2k
 from sketchcbr.learn.pairs import PairFiles, trained_on
-from sketchcbr.pipeline import check_options
+from sketchcbr.options import Options
 
 CONTENDER = "METHOD, ARTIST, ARTIST:METHOD or a folder of results"
 GRID_ROWS, MOST_GRID_ROWS = 6, 100
@@ -43,7 +43,7 @@ def evaluate(
     from sketchcbr.study.contenders import only_some_have_hair, read_contenders
     from sketchcbr.study.lineup import Lineup
 
-    check_options(method, 1024, 1, "photo")
+    Options(method=method)
     output = figure_path(output)
     if len(wanted := [path.resolve() for path in (output, csv, tex) if path]) > len(set(wanted)):
         raise SketchError("Give the grid, --csv and --tex a file each.")

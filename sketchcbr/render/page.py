@@ -1,6 +1,6 @@
 """A page of one or more figures, as a picture."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from sketchcbr.draw.strokes import Strokes
 from sketchcbr.draw.warp import Warp
 from sketchcbr.geometry import chain, shrunk, transform, zoom
 from sketchcbr.render import raster
+from sketchcbr.render.caption import Caption
 from sketchcbr.render.medium import Colour, Medium
 from sketchcbr.see.view import View
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from sketchcbr.plot.subject import Subject
 
 PRINT = 2.5  # The enlargement of marks from which they would look soft
+BAND, OVERLAP = 96, 7  # Rows of tone that are enlarged at a time, and those around them that bear on the result
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +34,19 @@ class Seat:
 
     @staticmethod
     def of(view: View, photo: np.ndarray, warp: Warp | None = None) -> "Seat":
-        to_pixels = np.array([[photo.shape[1], 0, -0.5], [0, photo.shape[0], -0.5]])
         person = cv2.convertScaleAbs(shrunk(view.mask * view.inside, 2), alpha=255)
-        return Seat(chain(to_pixels, view.from_photo), warp, person, view.points)
+        return Seat(chain(photo_pixels(photo), view.from_photo), warp, person, view.points)
+
+    def warped(self, points: np.ndarray, back: bool = False) -> np.ndarray:
+        """Return where the exaggeration takes (N, 2) points on the canvas, or where it took them from."""
+        if self.warp is None:
+            return points
+        return (replace(self.warp, current=-self.warp.current) if back else self.warp).points(points)
+
+
+def photo_pixels(photo: np.ndarray) -> np.ndarray:
+    """Return the (2, 3) matrix from shares of a photo's width and height to its pixels."""
+    return np.array([[photo.shape[1], 0, -0.5], [0, photo.shape[0], -0.5]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +67,24 @@ class Figure:
 
     def ink(self, width: int, height: int) -> np.ndarray:
         """Return the tone at a size. Marks are enlarged before they are cut, so that their edges stay sharp."""
-        if self.marked and width > PRINT * self.tone.shape[1]:
-            return raster.enlarged(self.doubled(), width, height)
         if self.marked and width > self.tone.shape[1]:
             return raster.cut(cv2.resize(self.tone, (width, height), interpolation=cv2.INTER_CUBIC))
         how = cv2.INTER_AREA if self.marked or width <= 0.6 * self.tone.shape[1] else cv2.INTER_LINEAR
         return cv2.resize(raster.cut(self.tone) if self.marked else self.tone, (width, height), interpolation=how)
+
+    def bands(self, width: int, height: int, shown: range) -> Iterator[tuple[int, np.ndarray]]:
+        """Yield the first row and the ink of bands that cover the rows `shown`. A print is never held twice."""
+        if width <= PRINT * self.tone.shape[1]:
+            yield shown.start, self.ink(width, height)[shown.start : shown.stop]
+            return
+        fineness, step = 2 if self.marked else 1, BAND * height // len(self.tone)
+        for start in range(shown.start, shown.stop, step):
+            rows = (np.arange(start, min(start + step, shown.stop)) + 0.5) * len(self.tone) / height
+            first = max(int(rows[0]) - OVERLAP, 0)
+            if (tone := self.tone[first : int(rows[-1]) + OVERLAP]).max() > 0:
+                ink = replace(self, tone=tone).doubled() if self.marked else tone
+                steeper = 0.9 * width / ink.shape[1] if self.marked else 1
+                yield start, raster.enlarged(ink, width, (rows - first) * fineness - 0.5, steeper)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +94,32 @@ class Page:
     grain: float = 0.0
     medium: Medium = Medium()  # noqa: RUF009 - it is frozen.
     mm: float = 25.4 / 96  # A pixel's side on paper. Unless a print is asked for, it is CSS's.
-    outline: Sequence[np.ndarray] | None = None  # The (N, 2) edges of the paper if it is cut out, holes too
+    outline: Sequence[np.ndarray] | None = None  # The (N, 2) edges of the paper, if it is cut out
     ground: Colour | None = None  # What lies around a cut-out, if it is not transparent
+    caption: Caption | None = None
+
+    @property
+    def corners(self) -> np.ndarray:
+        """The (4, 2) corners, clockwise from the top left."""
+        return np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * self.size - 0.5
+
+    @property
+    def lettering(self) -> Colour:
+        """The caption's colour."""
+        return self.medium.paper if self.ground else self.medium.ink
+
+    def moved(self, matrix: np.ndarray, size: np.ndarray) -> "Page":
+        """Return the figures and their outline, scaled and shifted onto a page of another width and height."""
+        figures = [replace(figure, to_page=chain(figure.to_page, matrix)) for figure in self.figures]
+        outline = self.outline and [transform(matrix, edge) for edge in self.outline]
+        width, height = (max(1, round(side)) for side in size)
+        return replace(self, size=(width, height), figures=figures, outline=outline)
 
     def scaled(self, side: int) -> "Page":
         """Return the same page with a long side of `side` pixels."""
         scale = side / max(self.size)
-        figures = [replace(f, to_page=chain(f.to_page, zoom((-0.5, -0.5), scale))) for f in self.figures]
-        width, height = (max(1, round(side * scale)) for side in self.size)
-        return replace(self, size=(width, height), figures=figures, mm=self.mm / scale)
+        page = self.moved(zoom((-0.5, -0.5), scale), np.multiply(self.size, scale))
+        return replace(page, mm=self.mm / scale, caption=self.caption and self.caption.scaled(scale))
 
     def light(self) -> np.ndarray:
         """Return the (H, W) float32 page; 1 is bare paper."""
@@ -87,16 +128,38 @@ class Page:
             edges = transform(figure.to_page, np.array([(0, 0), figure.shape[::-1]]) - 0.5) + 0.5
             (left, top), (right, bottom) = np.rint(edges).astype(int)
             if right > left and bottom > top:
-                ink, part = figure.ink(right - left, bottom - top), light[max(top, 0) : bottom, max(left, 0) : right]
-                part *= np.subtract(1, ink, out=ink)[max(-top, 0) :, max(-left, 0) :][: part.shape[0], : part.shape[1]]
+                shown = range(max(-top, 0), max(min(bottom, len(light)) - top, 0))
+                for row, ink in figure.bands(right - left, bottom - top, shown):
+                    part = light[top + row : top + row + len(ink), max(left, 0) : max(right, 0)]
+                    part *= np.subtract(1, ink, out=ink)[:, max(-left, 0) :][:, : part.shape[1]]
             if not figure.marked:
                 raster.lay(light, figure.strokes.moved(figure.to_page))
         return light
 
     def finish(self, light: np.ndarray) -> np.ndarray:
+        """Return the (H, W) uint8 page with its grain, ground and caption; 0 is the medium's ink, 255 its paper."""
         scale = self.figures[0].to_page[0, 0]  # In a print, a finer and deeper tooth stands in for finer marks.
         closer = np.clip(scale / (2 * PRINT), 1, 3) if self.figures[0].marked else 1
-        return raster.finish(light, self.grain * closer, scale / closer**0.8)
+        levels = raster.finish(light, self.grain * closer, scale / closer**0.8)
+        if self.ground:  # It is the medium's ink.
+            cv2.multiply(levels, self._paper(), levels, 1 / 255)
+        if self.caption:
+            self.caption.stamp(levels, 255 if self.ground else 0)
+        return levels
+
+    def alpha(self) -> np.ndarray | None:
+        """Return the (H, W) uint8 opacity, unless the page is opaque."""
+        return self._paper() if self.outline and not self.ground else None
 
     def image(self) -> Image.Image:
-        return self.medium.coloured(self.finish(self.light()))
+        levels, alpha = self.finish(self.light()), self.alpha()
+        if alpha is None:
+            return self.medium.coloured(levels)
+        picture = self.medium.indexed(levels).convert("RGBA")
+        picture.putalpha(Image.fromarray(alpha))
+        return picture
+
+    def _paper(self) -> np.ndarray:
+        within = np.zeros(self.size[::-1], np.uint8)
+        edges = [np.rint(edge * 64).astype(np.int32) for edge in self.outline or ()]
+        return cv2.fillPoly(within, edges, 255, cv2.LINE_AA, 6)

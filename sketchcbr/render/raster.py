@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchcbr.compiled import kernel
 from sketchcbr.cores import halves
-from sketchcbr.draw.strokes import Strokes, read
+from sketchcbr.draw.strokes import Strokes
 from sketchcbr.geometry import blur
 
 _TILE = 128  # Canvas pixels after which the paper's tooth repeats
@@ -67,28 +67,42 @@ def _cut(relief: np.ndarray, ink: np.ndarray, first_row: int, end_row: int) -> N
             ink[row, n] = min(max((here[n] - half) / steepness + half, zero), one)
 
 
-def enlarged(ink: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Return (H, W) float32 ink many times as large. Each edge is steepened between the tones on its two sides."""
-    near = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
-    lightest, darkest = (np.pad(blur(own(ink, near), 0.8), 1, "edge") for own in (cv2.erode, cv2.dilate))
-    large = cv2.resize(blur(ink, 0.6), (width, height), interpolation=cv2.INTER_CUBIC)
-    steeper = np.float32(0.9 * width / ink.shape[1])
-    halves(partial(_steepen, large, lightest, darkest, steeper), height)
+def enlarged(ink: np.ndarray, width: int, rows: np.ndarray, steeper: float) -> np.ndarray:
+    """Return (H, W) float32 ink many times as wide, read at some fractional `rows`.
+
+    Each edge is made `steeper`, between the tones on its two sides.
+    """
+    near, size = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)), (width, len(ink))
+    lightest, darkest = (cv2.resize(blur(own(ink, near), 0.8), size) for own in (cv2.erode, cv2.dilate))
+    wide = cv2.resize(blur(ink, 0.6), size, interpolation=cv2.INTER_CUBIC)
+    large = np.empty((len(rows), width), np.float32)
+    halves(partial(_steepen, wide, lightest, darkest, rows, np.float32(steeper), large), len(rows))
     return large
 
 
 @kernel
 def _steepen(
-    large: np.ndarray, lightest: np.ndarray, darkest: np.ndarray, steeper: np.float32, first_row: int, end_row: int
+    wide: np.ndarray,
+    lightest: np.ndarray,
+    darkest: np.ndarray,
+    rows: np.ndarray,
+    steeper: np.float32,
+    large: np.ndarray,
+    first_row: int,
+    end_row: int,
 ) -> None:
-    down, across = (lightest.shape[0] - 2) / large.shape[0], (lightest.shape[1] - 2) / large.shape[1]
+    half, last = np.float32(0.5), len(wide) - 1
     for row in range(first_row, end_row):
-        for column in range(large.shape[1]):
-            if large[row, column]:
-                x, y = (column + 0.5) * across + 0.5, (row + 0.5) * down + 0.5
-                low, high = read(lightest, x, y), read(darkest, x, y)
-                middle = 0.5 * (low + high)
-                large[row, column] = min(max(middle + steeper * (large[row, column] - middle), low), high)
+        place = min(max(rows[row], 0), last)
+        above, below, t = int(place), min(int(place) + 1, last), np.float32(place - int(place))
+        a, b, c, d = wide[max(above - 1, 0)], wide[above], wide[below], wide[min(below + 1, last)]
+        for n in range(large.shape[1]):
+            bend = (a[n] - b[n] - b[n] + c[n]) + t * (d[n] - a[n] + np.float32(3) * (b[n] - c[n]))
+            ink = b[n] + t * (c[n] - b[n]) + half * t * (t - np.float32(1)) * bend  # Catmull and Rom's cubic
+            low = lightest[above, n] + t * (lightest[below, n] - lightest[above, n])
+            high = darkest[above, n] + t * (darkest[below, n] - darkest[above, n])
+            middle = half * (low + high)
+            large[row, n] = min(max(middle + steeper * (ink - middle), low), high)
 
 
 def finish(light: np.ndarray, grain: float, scale: float) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A page as an animation of its strokes being drawn."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from sketchcbr.render.vectors import as_strokes
 
 FRAMES, RUBBING = 44, 6  # For the strokes, then for rubbing in the tone
 MAX_SIDE = 1024
+CLEAR = 1  # The level of light that a cut-out gives up to transparency
 UNCOVERS = 1.8  # How many times as wide as itself a stroke uncovers the portrait
 ROUND, PIECE = 55, 24  # Canvas pixels between the hand's rounds, and the points that it draws without lifting
 
@@ -27,9 +29,13 @@ def save_replay(page: Page, path: Path) -> None:
         frames.append(page.finish(portrait + covered * (1 - portrait)))
     frames += [page.finish(portrait + covered * (n / RUBBING) * (1 - portrait)) for n in reversed(range(RUBBING))]
     frames[:-1] = [frame // 8 * 8 + frame // 32 for frame in frames[:-1]]  # 32 greys pack smaller.
+    alpha = page.alpha()
+    if alpha is not None:
+        frames = [np.where(alpha < 128, CLEAR, frame - (frame == CLEAR)) for frame in frames]
     first, *rest = map(page.medium.indexed, frames)
+    clear: dict[str, Any] = {} if alpha is None else {"transparency": CLEAR}
     durations = [90] * len(rest) + [3000]
-    first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, optimize=False)
+    first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, optimize=False, **clear)
 
 
 def _in_order(figure: Figure) -> Strokes:

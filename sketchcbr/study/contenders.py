@@ -11,7 +11,8 @@ from sketchcbr.artist.folder import CARD
 from sketchcbr.artist.model import Artist
 from sketchcbr.errors import ArtistError, StudyError
 from sketchcbr.learn.matching import listing
-from sketchcbr.pipeline import METHODS, check_method, default_artist, sketch
+from sketchcbr.options import METHODS
+from sketchcbr.pipeline import check_method, default_artist, sketch
 from sketchcbr.result import Result
 from sketchcbr.see.formats import is_picture
 

@@ -16,7 +16,7 @@ from sketchcbr.errors import FaceError, SketchError, StudyError
 from sketchcbr.geometry import ramp
 from sketchcbr.learn.matching import listing, match
 from sketchcbr.learn.pairs import PairFiles, drawing_in_frame
-from sketchcbr.pipeline import SIZES
+from sketchcbr.options import SIZES
 from sketchcbr.see.landmarks import POINTS
 from sketchcbr.see.photo import load_photo
 from sketchcbr.see.sitter import Sitter, locate

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from sketchcbr.errors import SketchError
+from sketchcbr.errors import OptionError
 from sketchcbr.memory import WORK
+from sketchcbr.options import Options
+from sketchcbr.result import for_format
 
 SKETCH = 140_000_000  # While one person's head is found and drawn at the page's size
 WHOLE = 250_000_000  # Likewise, for all of them that the photo shows
@@ -11,19 +13,28 @@ PREVIEW = 80_000_000
 SEEN = 50_000_000  # What is kept of a sitter, so that a further style comes sooner
 FURTHER_FACE = 4_000_000  # The strokes and tone of each further person on a page
 ANIMATION = 180_000_000
-_A_PIXEL, _A_FILTERED_PIXEL = 11, 150
+_A_PIXEL = {"png": 8, "webp": 24, "pdf": 9, "cut-out pdf": 13, "filter": 150}  # Other formats take a PNG's.
 
 
 def kept(faces: int) -> int:
     return SEEN + FURTHER_FACE * (faces - 1)
 
 
-def drawing(options: dict[str, Any], faces: int, suffix: str = "png") -> int:
-    """Return the need of a sketch by the keywords of `sketch`, and of saving it."""
-    if options["method"] != "filter":
-        drawn = WHOLE if faces > 1 or options["frame"] == "photo" else SKETCH
-        need = max(drawn, ANIMATION * (suffix == "gif"), SEEN + _A_PIXEL * options["size"] ** 2)
-        return need + (kept(faces) if faces > 1 else 0)  # The first's view is kept meanwhile.
-    if (need := _A_FILTERED_PIXEL * options["size"] ** 2) > WORK.total:
-        raise SketchError("The plain filter takes too much memory at this size; choose 1024 pixels, under Advanced.")
-    return need
+def drawing(options: Options | dict[str, Any], faces: int, suffix: str = "png") -> int:
+    """Return the need of a sketch and of saving it, or refuse one whose pixels alone could never fit."""
+    if isinstance(options, dict):
+        options = Options(**{name: value for name, value in options.items() if name != "artist"})
+    options = for_format(options, f".{suffix}")
+    if options.method == "filter" and (filtering := _A_PIXEL["filter"] * options.drawn_size**2) > WORK.total:
+        raise OptionError("The plain filter takes too much memory at this size; choose 1024 pixels.", "size")
+    kind = "cut-out pdf" if suffix == "pdf" and options.paper == "none" else suffix
+    each = 0 if suffix in ("svg", "gif") else _A_PIXEL.get(kind, _A_PIXEL["png"])
+    if (rendering := SEEN + each * options.pixels) > WORK.total:
+        name, now = ("dpi", options.dots) if options.sheet and not options.size else ("size", options.size)
+        most = int((now or 0) * ((WORK.total - SEEN) / (rendering - SEEN)) ** 0.5)
+        raise OptionError(f"This server cannot make so large a {suffix.upper()}; choose a {name} up to {most}.", name)
+    if options.method == "filter":
+        return max(filtering, rendering)
+    drawn = WHOLE if faces > 1 or options.frame == "photo" else SKETCH
+    need = max(drawn, ANIMATION * (suffix == "gif"), rendering)
+    return need + (kept(faces) if faces > 1 else 0)  # The first's view is kept meanwhile.

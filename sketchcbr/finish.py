@@ -1,0 +1,54 @@
+"""All that is done to a drawing without drawing it again: erasing, darkness, colours, the cut-out and the page."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from PIL import ImageColor
+
+from sketchcbr.brush import rubbed_out
+from sketchcbr.errors import OptionError
+from sketchcbr.options import Options
+from sketchcbr.render.cutout import cut_out
+from sketchcbr.render.layout import laid_out
+from sketchcbr.render.medium import Colour, Medium
+from sketchcbr.render.page import Page
+from sketchcbr.render.retouch import darkened
+
+LEAST_CONTRAST = 20  # Between ink and paper, in CIE lightness from 0 to 100
+
+
+def finished(drawing: Page, options: Options) -> tuple[Page, np.ndarray]:
+    """Return the page that the options make of a drawing, and the (2, 3) matrix from the one to the other."""
+    ink, paper = _colours(drawing.medium, options)
+    if _lightness(ink) > _lightness(paper):
+        # Lines in chalk would make a negative. As an artist does, chalk the lights, and leave the paper for the darks.
+        drawing = replace(cut_out(drawing), medium=Medium(paper, ink), ground=paper)
+    else:
+        drawing = replace(cut_out(drawing) if options.paper == "none" else drawing, medium=Medium(ink, paper))
+    page, matrix = laid_out(drawing, options)  # First, so that the portrait stays still under the brush and slider
+    erasing = [stroke for stroke in options.brush if stroke.paint == "erase"]
+    figures = [rubbed_out(darkened(figure, options.darkness), erasing) for figure in page.figures]
+    return replace(page, figures=figures), matrix
+
+
+def _colours(own: Medium, options: Options) -> tuple[Colour, Colour]:
+    """Return the ink and paper. On a dark paper, an artist whose ink is left open takes a light one."""
+    paper = own.paper if options.paper in (None, "none") else _rgb(options.paper)
+    too_dark = paper != own.paper and _lightness(paper) - _lightness(own.ink) < 2 * LEAST_CONTRAST
+    ink = _rgb(options.ink) if options.ink else own.paper if too_dark else own.ink
+    contrast = _lightness(paper) - _lightness(ink)
+    if (ink, paper) != (own.ink, own.paper) and abs(contrast) < LEAST_CONTRAST:
+        raise OptionError("That ink would hardly show on that paper; make one of them darker or lighter.", "ink")
+    if contrast < 0 and (options.plotted or options.method == "filter"):
+        who = "A pen" if options.plotted else "The plain filter"
+        raise OptionError(f"{who} would draw a negative on so dark a paper; choose a lighter one.", "paper")
+    return ink, paper
+
+
+def _rgb(colour: str | None) -> Colour:
+    return ImageColor.getrgb(str(colour))[:3]
+
+
+def _lightness(colour: Colour) -> float:
+    return float(cv2.cvtColor(np.array([[colour]], np.float32) / 255, cv2.COLOR_RGB2Lab)[0, 0, 0])
