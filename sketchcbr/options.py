@@ -14,6 +14,7 @@ from sketchcbr.render.caption import font_for
 from sketchcbr.see.parser import PARTS
 
 METHODS = ("portrait", "cbr", "lines", "single-case", "filter")
+STROKED = ("portrait", "lines")  # The methods that draw strokes
 FRAMES = ("head", "photo")
 PAGES = {"A5": (148, 210), "A4": (210, 297), "A3": (297, 420), "Letter": (215.9, 279.4), "square": (210, 210)}  # mm
 ORIENTATIONS = ("auto", "portrait", "landscape")
@@ -157,6 +158,8 @@ class Options(BaseModel):
         if self.dots and self.pixels > MAX_PIXELS:
             most = int(self.dots * (MAX_PIXELS / self.pixels) ** 0.5)
             raise OptionError(f"That is too many pixels; choose at most {most} dpi for this page.", "dpi")
+        if self.plotted and self.method not in STROKED:
+            raise OptionError("This method draws no strokes, so no pen can plot it; choose another method.", "pen")
         if self.method == "filter" and (self.paper == "none" or self.brush):
             what, name = ("brush", "brush") if self.brush else ("cut-out", "paper")
             raise OptionError(f"The plain filter sees no person, so it has no {what}; choose another method.", name)

@@ -17,7 +17,8 @@ from sketchcbr.errors import OptionError, SketchError
 from sketchcbr.files import saving
 from sketchcbr.finish import finished
 from sketchcbr.geometry import resample
-from sketchcbr.options import PDF_PAGE, Options, Stroke
+from sketchcbr.options import MINUTES, PDF_PAGE, PEN, STROKED, Options, Stroke
+from sketchcbr.plot.plotting import plot
 from sketchcbr.recall.retrieve import Choice
 from sketchcbr.render.page import Page
 from sketchcbr.render.pdf import to_pdf
@@ -31,7 +32,6 @@ _STILL: dict[str, dict[str, Any]] = {
     ".webp": {"quality": 93},
 }
 SUFFIXES = (*_STILL, ".pdf", ".svg", ".gif")
-STROKED = ("portrait", "lines")  # The methods that draw strokes
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +53,9 @@ class Result:
 
     def __init__(self, drawing: Page, steps: list[Step], artist: Artist, options: Options) -> None:
         self.artist, self.options, self._drawing, self._steps = artist, options, drawing, steps
-        self.page, placed = finished(drawing, options)
-        page = self.page  # The steps hold no result, so that one is freed as soon as it is let go.
+        self._finished, placed = finished(drawing, options)
+        self.plot = plot(self._finished, options.pen or PEN, options.minutes or MINUTES) if options.plotted else None
+        page = self.page = self.plot.page if self.plot else self._finished
 
         def photo() -> Image.Image:
             if page.size == drawing.size and np.allclose(placed, np.eye(2, 3)):
@@ -90,11 +91,11 @@ class Result:
 
     def stroke(self, points: ArrayLike, radius: float, paint: str = "erase") -> Stroke:
         """Return the brush's stroke for (N, 2) points and a radius in the pixels of `image`."""
-        return stroke_on(self.page, np.array(points, float).reshape(-1, 2), radius, paint)
+        return stroke_on(self._finished, np.array(points, float).reshape(-1, 2), radius, paint)
 
     def on_image(self, points: ArrayLike) -> np.ndarray:
         """Return the pixels of `image` that show (N, 2) points, given as shares of the photo's width and height."""
-        return on_page(self.page, np.array(points, float).reshape(-1, 2))
+        return on_page(self._finished, np.array(points, float).reshape(-1, 2))
 
     def save(self, path: str | os.PathLike[str], force: bool = False, **options: Any) -> None:
         """Write a PNG, JPEG, WebP, PDF, SVG or animated GIF, as the suffix says. It holds none of the photo's metadata.
@@ -108,7 +109,7 @@ class Result:
             if suffix == ".svg":
                 draft.write_text(to_svg(result.page), "utf-8")
             elif suffix == ".pdf":
-                draft.write_bytes(to_pdf(result.page, result.options.sheet))
+                draft.write_bytes(to_pdf(result.page, result.options.sheet, result.options.plotted))
             elif suffix == ".gif":
                 save_replay(result.page, draft)
             else:

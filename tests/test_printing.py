@@ -3,6 +3,7 @@
 import io
 import json
 import subprocess
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import cv2
@@ -21,6 +22,7 @@ from sketchcbr.render import page as pages
 from sketchcbr.render.caption import Caption
 from sketchcbr.render.page import Figure, Page
 from sketchcbr.render.retouch import erased
+from sketchcbr.render.svg import to_svg
 
 EYES, CHEEKS = [468, 473], [50, 280]  # In the mesh
 
@@ -49,7 +51,9 @@ def saved(result, path):
     """Return what a reader of its format shows of a saved result."""
     result.save(path)
     if path.suffix == ".svg":
-        return Image.open(io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_path=str(path), width=result.page.size[0]))))
+        return Image.open(
+            io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_path=str(path), dpi=96, width=result.page.size[0])))
+        )
     if path.suffix == ".pdf":
         side = str(max(result.page.size))
         subprocess.run(["pdftocairo", "-png", "-transp", "-singlefile", "-scale-to", side, path, path], check=True)
@@ -132,7 +136,7 @@ def test_a_caption_is_text_and_looks_alike_in_a_pdf_and_a_png(drawn, tmp_path, c
     )
     assert text.strip("\n\f\u202b\u202c") == caption
     assert "419.53 x 595.28 pts" in facts and "yes yes yes" in fonts  # An embedded subset
-    style, text = ElementTree.fromstring(f"<g>{result.page.caption.svg('#000')}</g>")
+    style, text = ElementTree.fromstring(to_svg(replace(result.page, figures=[]))).find("*[@id='caption']")
     assert text.text == caption and "base64" in style.text and len(style.text) < 40_000
 
 
@@ -190,7 +194,7 @@ def test_darkness_adds_ink_and_keeps_the_paper_clean(sitter, artist, method):
     assert dark[cv2.dilate(usual, np.ones((9, 9))) == 0].max() < 0.02
 
 
-@pytest.mark.parametrize("suffix", ["png", "webp", "pdf", "gif"])
+@pytest.mark.parametrize("suffix", ["png", "webp", "pdf", "svg", "gif"])
 def test_a_cut_out_is_clear_around_the_person_and_paper_within(drawn, sitter, tmp_path, suffix):
     result = drawn.changed(paper="none", page="square")
     image = saved(result, tmp_path / f"a.{suffix}")
@@ -260,6 +264,15 @@ def test_a_correction_changes_the_part_and_what_is_drawn(drawn, sitter):
         x, y = np.int64(result.on_image([hair, beside])).T
         inks.append(cv2.blur(ink(result.image), (15, 15))[y, x])
     assert inks[1][0] < 0.2 * inks[0][0] and inks[0][1] < 0.2 * inks[1][1]
+
+
+def test_a_plot_keeps_off_what_is_erased_and_its_pdf_is_lines(drawn, sitter, tmp_path):
+    result = drawn.changed(pen=0.5, minutes=3, size=600, brush=[drawn.stroke(drawn.on_image(shares(sitter, 468)), 16)])
+    pdf, preview = ink(saved(result, tmp_path / "a.pdf")), ink(result.image)
+    gone, kept = at(result, cv2.blur(pdf, (15, 15)), sitter, EYES)
+    assert gone < 0.01 and kept > 0.2 and 60 < result.plot.seconds <= 180 and drawn.plot is None
+    assert np.corrcoef(*(blur(picture[:, :420], 1.5).ravel() for picture in (pdf, preview)))[0, 1] > 0.9
+    assert b"/Subtype /Image" not in (tmp_path / "a.pdf").read_bytes()
 
 
 def test_a_broad_stroke_on_the_person_leaves_their_outline_alone(sitter):

@@ -85,12 +85,15 @@ def draw(
         """Return where the sketch went, if anywhere, and a remark on it."""
         try:
             chosen = chosen_faces(sitters := find_sitters(photo), numbers)
-            pipeline.draw(chosen, hand, options).save(target, force=force)
+            (result := pipeline.draw(chosen, hand, options)).save(target, force=force)
         except Exception as error:
             return None, reason(error)
-        if len(chosen) > 1 or len(sitters) == 1:
-            return target, ""
-        return target, f"Drew face {face} of {len(sitters)}; choose another with --face N, or --face all."
+        remarks = []
+        if len(chosen) == 1 < len(sitters):
+            remarks.append(f"Drew face {face} of {len(sitters)}; choose another with --face N, or --face all.")
+        if result.plot:
+            remarks.append("It plots in about {} min {} s.".format(*divmod(round(result.plot.seconds), 60)))
+        return target, " ".join(remarks)
 
     failed, workers = False, Parallel(-1 if len(files) > 1 else 1, prefer="threads", return_as="generator")
     with serial_blas():

@@ -2,16 +2,20 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
 from PIL import Image
 
 from sketchcbr.render.page import Page
 
+if TYPE_CHECKING:
+    from fpdf import FPDF
+
 POINT = 25.4 / 72  # mm
 
 
-def to_pdf(page: Page, sheet: tuple[float, float] | None = None) -> bytes:
-    """`sheet` gives the short and long side in mm, of which whole pixels fall a little short."""
+def to_pdf(page: Page, sheet: tuple[float, float] | None, plotted: bool) -> bytes:
+    """`sheet` has the sides in mm, which whole pixels miss by a little. A `plotted` page stays a pen's lines."""
     from fpdf import FPDF  # Slow to import
 
     width, height = (side * page.mm for side in page.size)
@@ -23,11 +27,10 @@ def to_pdf(page: Page, sheet: tuple[float, float] | None = None) -> bytes:
     pdf.set_auto_page_break(False)
     pdf.set_margin(0)
     pdf.add_page()
-    bare = replace(page, caption=None)
-    picture = page.medium.indexed(bare.finish(bare.light()))
-    if (alpha := page.alpha()) is not None:
-        picture.putalpha(Image.fromarray(alpha))
-    pdf.image(picture, 0, 0, width, height)
+    if plotted:
+        _draw_strokes(pdf, page)
+    else:
+        pdf.image(_picture(replace(page, caption=None)), 0, 0, width, height)
     if caption := page.caption:
         pdf.add_font("caption", fname=caption.font)
         pdf.set_font("caption", size=caption.size * page.mm / POINT)
@@ -36,3 +39,23 @@ def to_pdf(page: Page, sheet: tuple[float, float] | None = None) -> bytes:
         pdf.set_xy(0, (caption.y - 0.8 * caption.size) * page.mm)  # A cell's baseline is at 0.8 of its em.
         pdf.cell(width, text=caption.text, align="C")
     return bytes(pdf.output())
+
+
+def _picture(page: Page) -> Image.Image:
+    """With a palette, a coloured page takes a third of the bytes."""
+    picture = page.medium.indexed(page.finish(page.light()))
+    if (alpha := page.alpha()) is not None:
+        picture.putalpha(Image.fromarray(alpha))
+    return picture
+
+
+def _draw_strokes(pdf: "FPDF", page: Page) -> None:
+    pdf.set_fill_color(*page.medium.paper)
+    for edge in page.outline or [page.corners]:
+        pdf.polygon(((edge + 0.5) * page.mm).tolist(), style="F")
+    for figure in page.figures:
+        for path in figure.strokes.moved(figure.to_page).paths():
+            width = float(path[0, 2]) * page.mm
+            with pdf.local_context(line_width=width, stroke_cap_style="round", stroke_join_style="round"):
+                pdf.set_draw_color(*page.medium.ink)
+                pdf.polyline(((path[:, :2] + 0.5) * page.mm).tolist())

@@ -43,6 +43,8 @@ def to_svg(page: Page) -> str:
     style = f'fill="none" stroke="{ink}" stroke-linecap="round" stroke-linejoin="round"'
     for number, (pen, paths) in enumerate(pens.items(), 1):
         lines += _layer(pen, str(number), style, paths)
+    if page.caption:
+        lines += _layer("caption", "% 5", "", [page.caption.svg(_hex(page.lettering))])
     return "\n".join([*lines, "</svg>\n"])
 
 
