@@ -52,13 +52,12 @@ def run(
             strokes, tone = warp.strokes(strokes), warp.picture(tone)
         to_page, seat = chain(invert(view.from_photo), member.to_page), Seat.of(view, member.sitter.photo, warp)
         whole = Figure(strokes, tone, view.shape, to_page, states[-1].marked, seat)
-        if member.breadth > COARSE:
-            whole = replace(whole, tone=whole.ink(*view.shape[::-1]))
-        figure = covered(replace(whole, subject=Subject(member.view, hand, exaggeration, whole)), nearer)
+        small = replace(whole, tone=whole.ink(*view.shape[::-1])) if len(layout.members) > 1 else whole  # To keep
+        figure = covered(small if member.breadth > COARSE else whole, nearer)
         if member is not layout.members[-1]:
             solid = cv2.convertScaleAbs(member.cover(view), alpha=255)
             nearer.append(Cover(warp.picture(solid) if warp else solid, to_page))
-        return states, figure
+        return states, replace(figure, subject=Subject(member.view, hand, exaggeration, small))
 
     def page_of(*figures: Figure) -> Page:
         if artist.marks and first.marked:  # The earlier steps are on the same paper.

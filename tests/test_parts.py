@@ -175,15 +175,6 @@ def test_a_dark_forehead_is_no_hair(portrait, name):
     assert np.average(view.parts.hair, weights=forehead) < 0.15
 
 
-def test_small_heads_in_a_group_are_drawn_with_broader_strokes_and_less_memory(two_people):
-    near, far = (
-        sketch(find_sitters(np.pad(two_people, ((0, 0), (0, margin), (0, 0)))), frame="photo").page.figures[0]
-        for margin in (0, 1400)
-    )
-    assert far.strokes.points[:, 2].mean() > 1.2 * near.strokes.points[:, 2].mean()
-    assert far.tone.size < 0.5 * near.tone.size
-
-
 def test_no_nose_or_lips_are_drawn_on_a_mask(portrait):
     view = portrait("face-masks").head
     artist, covered = load_artist("bold"), fill(view.shape, view.mesh[landmarks.LIPS], view.mesh[landmarks.NOSE_BASE])

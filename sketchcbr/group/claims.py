@@ -5,20 +5,22 @@ The parser sees one person at a time. It may claim a neighbour's hair or sleeve,
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from sketchcbr.geometry import blur, chain, fill, invert, pixel_grid, ramp, resample, transform
-from sketchcbr.see import detect, parser
+from sketchcbr.geometry import chain, fill, invert, pixel_grid, ramp, resample, transform
+from sketchcbr.group.regions import CELLS, closed, distance, joined, shrunken, soft
+from sketchcbr.see import detect
 from sketchcbr.see.landmarks import CHIN, OVAL
 from sketchcbr.see.parser import PARTS, Parsed, Place, softmax
 from sketchcbr.see.sitter import Sitter
 
 # Lengths are in units, the distance between the pupils.
-CELLS = parser.UNIT / 2  # To a unit, in a `Parsed`
 LOWER = 2.4  # How far a body is followed under the parser's reach, down to the shoulders of the row in front
+FEW = 8  # More sitters than this share that length, so that a crowd's canvases stay small.
 BROW, HEAD = 9, (2.8, 1.5)  # From this point of the mesh, hair may be anyone's, and is surely that head's.
 CHEST = np.array([(-0.7, 0.3), (0.7, 0.3), (1.1, 1.5), (-1.1, 1.5)])  # From the chin
 SURE, DOUBTED = 0.75, 0.4  # Chances of being one person that settle a place, and that dispute it
@@ -33,6 +35,7 @@ class Claim(NamedTuple):
     """What is one sitter's. Pictures are (h, w), like those of `parsed`."""
 
     sitter: Sitter
+    reach: np.ndarray  # (2, 2), the corners in the photo of all that could be theirs
     parsed: Parsed  # Its person is all that is theirs, and nothing else.
     head: np.ndarray  # bool: their face, hair and hat, down to the chin
     owner: np.ndarray  # int8: who each place shows, as an index into the claims, or NOBODY
@@ -43,43 +46,37 @@ class Claim(NamedTuple):
 def claims(sitters: Sequence[Sitter]) -> list[Claim]:
     """Return the claims of some sitters in one photo, and after them those of the others who are within their reach."""
     photo, company = sitters[0].photo, sitters[0].company
-    left_out = (Sitter(photo, mesh) for mesh in company if not any(mesh is sitter.mesh for sitter in sitters))
-    everyone = [*sitters, *(other for other in left_out if any(_meet(other, sitter) for sitter in sitters))]
+    everyone = [*sitters, *(Sitter(photo, mesh) for mesh in company if all(mesh is not s.mesh for s in sitters))]
+    reaches = np.array([Place.of(sitter.mesh).reach for sitter in everyone])
+    reaches[:, 1, 1] += [LOWER * min(1, FEW / len(sitters)) * sitter.unit for sitter in everyone]
+    low, high = reaches.swapaxes(0, 1)
+    meet = ((low < high[:, None]) & (low[:, None] < high)).all(2)
+    matter = meet[: len(sitters)].any(0)
+    everyone, reaches, meet = list(compress(everyone, matter)), reaches[matter], meet[matter][:, matter]
     hints, usual = [_hints(sitter) for sitter in everyone], np.median([sitter.unit for sitter in everyone])
 
     def claim(me: int) -> Claim:
-        sitter, parsed = everyone[me], _lowered(everyone[me])
-        near = np.array([n for n, other in enumerate(everyone) if _meet(other, sitter)])
+        sitter, parsed = everyone[me], _lowered(everyone[me].parsed, min(reaches[me, 1, 1], len(photo)))
+        near = np.flatnonzero(meet[me])
         persons, heads, chests = np.stack([cv2.split(onto(parsed, everyone[n].parsed, hints[n])) for n in near], 1)
         rgb = resample(photo, parsed.from_photo, parsed.person.shape)
         owner = np.array([*near, NOBODY], np.int8)[_owners(rgb, persons, heads, chests)]
         others = (owner != me) & (owner != NOBODY)
         disputed = others & (parsed.person > DOUBTED) & (heads[near != me].max(0, initial=0) < 0.1)
-        won = (
-            persons[near == me] * persons * (heads[near == me] - heads)
-        ).sum()  # A head in another's mask hides them.
+        # A head that lies in another's mask is in front of them.
+        won = (persons[near == me] * persons * (heads[near == me] - heads)).sum()
         nearness = sitter.mesh[CHIN, 1] / usual + BY_SIZE * np.log(sitter.unit) + np.tanh(won / CELLS**2)
         below_chin = (np.arange(len(owner), dtype=np.float32)[:, None] - _mesh(sitter)[CHIN, 1]) / CELLS
         parsed = _mended(parsed, owner == me, others, below_chin)
         head = (parsed.person * _on_head(parsed) > 0.5) & (below_chin < 0)
-        return Claim(sitter, parsed, head, owner, disputed, float(nearness))
+        return Claim(sitter, reaches[me], parsed, head, owner, disputed, float(nearness))
 
     return [claim(me) for me in range(len(everyone))]
-
-
-def reach(sitter: Sitter) -> np.ndarray:
-    """Return the corners of all that can be a sitter's."""
-    return Place.of(sitter.mesh).reach + np.array([(0, 0), (0, LOWER * sitter.unit)])
 
 
 def onto(mine: Parsed, theirs: Parsed, picture: np.ndarray) -> np.ndarray:
     """Move a picture from one sitter's grid to another's. Beyond it is 0."""
     return resample(picture, chain(invert(theirs.from_photo), mine.from_photo), mine.person.shape, 0)
-
-
-def _meet(first: Sitter, second: Sitter) -> bool:
-    (low, high), (other_low, other_high) = reach(first), reach(second)
-    return bool((low < other_high).all() and (other_low < high).all())
 
 
 def _mesh(sitter: Sitter) -> np.ndarray:
@@ -93,20 +90,17 @@ def _on_head(parsed: Parsed) -> np.ndarray:
 def _hints(sitter: Sitter) -> np.ndarray:
     """Return (h, w, 3) float32: the person, their head with the face counted twice, and where the chest would be."""
     person, mesh = sitter.parsed.person, _mesh(sitter)
-    distance = cv2.magnitude(*cv2.split(pixel_grid(person.shape) - mesh[BROW])) / CELLS
-    head = person * (_on_head(sitter.parsed) * ramp(distance, *HEAD) + fill(person.shape, mesh[OVAL]))
+    from_brow = cv2.magnitude(*cv2.split(pixel_grid(person.shape) - mesh[BROW])) / CELLS
+    head = person * (_on_head(sitter.parsed) * ramp(from_brow, *HEAD) + fill(person.shape, mesh[OVAL]))
     return cv2.merge([person, head, fill(person.shape, mesh[CHIN] + CELLS * CHEST)])
 
 
-def _lowered(sitter: Sitter) -> Parsed:
-    """Return the parse with further rows, which show nobody yet. Their parts run on, and soon are clothes."""
-    parsed = sitter.parsed
-    foot = transform(parsed.from_photo, np.minimum(reach(sitter)[1], sitter.photo.shape[1::-1]))[1]
-    rows = max(0, round(foot) - len(parsed.person))
+def _lowered(parsed: Parsed, foot: float) -> Parsed:
+    """Return the parse down to a row of the photo. The further rows show nobody yet, and their parts soon fade."""
+    rows = max(0, round(transform(parsed.from_photo, np.array([0, foot]))[1]) - len(parsed.person))
     further = parsed.scores[:, -1:] * ramp(np.arange(rows), 2 * CELLS, 0).astype(np.float16)[:, None]
-    return replace(
-        parsed, scores=np.hstack([parsed.scores, further]), person=np.pad(parsed.person, ((0, rows), (0, 0)))
-    )
+    person = np.pad(parsed.person, ((0, rows), (0, 0)))
+    return replace(parsed, scores=np.hstack([parsed.scores, further]), person=person)
 
 
 def _owners(rgb: np.ndarray, persons: np.ndarray, heads: np.ndarray, chests: np.ndarray) -> np.ndarray:
@@ -116,28 +110,22 @@ def _owners(rgb: np.ndarray, persons: np.ndarray, heads: np.ndarray, chests: np.
     unclaimed. From there the rest is flooded, up to the photo's edges.
     """
     someone, claimants = detect.people(rgb), (persons > DOUBTED).sum(0)
-    seeds = np.where((claimants == 0) & ~_shrunken(someone > DOUBTED), len(persons) + 1, 0).astype(np.int32)
+    seeds = np.where((claimants == 0) & ~shrunken(someone > DOUBTED), len(persons) + 1, 0).astype(np.int32)
     for n, (person, head, chest) in enumerate(zip(persons, heads, chests, strict=True)):
         rival = np.delete(heads, n, 0).max(0, initial=0)
         claimed = (person > SURE) & ((claimants == 1) | (head > rival + DOUBTED))
-        seeds[_shrunken(claimed | ((chest > SURE) & (someone > SURE) & (claimants == 0)))] = n + 1
+        seeds[shrunken(claimed | ((chest > SURE) & (someone > SURE) & (claimants == 0)))] = n + 1
     flooded = cv2.watershed(np.pad(rgb, ((1, 1), (1, 1), (0, 0)), "edge"), np.pad(seeds, 1))[1:-1, 1:-1]
     # OpenCV leaves the borders between owners open.
-    closed = np.where(flooded > 0, flooded, cv2.dilate(flooded.astype(np.int16), np.ones((3, 3), np.uint8)))
-    return np.where(closed > 0, closed - 1, len(persons))
+    flooded = np.where(flooded > 0, flooded, cv2.dilate(flooded.astype(np.int16), np.ones((3, 3), np.uint8)))
+    return np.where(flooded > 0, flooded - 1, len(persons))
 
 
 def _mended(parsed: Parsed, mine: np.ndarray, others: np.ndarray, below_chin: np.ndarray) -> Parsed:
     """Take away what is another's, and give back the body. Hair that is not joined to the head is clothes."""
-    kept = parsed.person * (1 - blur(others.astype(np.float32), 0.8))
-    body = blur(mine.astype(np.float32), 1.2) * ramp(below_chin, -0.5, 0) * (parsed.scores[_BACKGROUND] < PAINTED)
+    kept = parsed.person * (1 - soft(others))
+    body = soft(closed(mine, 0.2) & ~others, 1.5) * ramp(below_chin, -0.5, 0) * (parsed.scores[_BACKGROUND] < PAINTED)
     scores, hair = parsed.scores.copy(), kept * softmax(parsed.scores)[_HAIR]
-    locks = cv2.connectedComponents((hair > SURE).astype(np.uint8))[1]
-    joined = np.isin(locks, locks[(locks > 0) & (below_chin < 0)])
-    loose = ramp(hair, 0.1, 0.3) * ramp(blur(joined.astype(np.float32), 3), 0.1, 0) * (below_chin > 0)
+    loose = ramp(hair, 0.1, 0.3) * ramp(distance(joined(hair > SURE, below_chin < 0)), 0.2, 0.4) * (below_chin > 0)
     scores[_CLOTHES] += DRESSED * np.maximum(body - parsed.person, loose)
     return replace(parsed, scores=scores, person=np.maximum(kept, body))
-
-
-def _shrunken(where: np.ndarray) -> np.ndarray:
-    return cv2.erode(where.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0

@@ -6,23 +6,25 @@ from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from sketchcbr.geometry import chain, invert, pixel_grid, ramp, resample, transform, zoom
+from sketchcbr.geometry import chain, invert, local_mean, pixel_grid, ramp, resample, transform, zoom
 from sketchcbr.group.claims import Claim, claims
-from sketchcbr.group.edges import common_edge, unhidden, within, within_reach
+from sketchcbr.group.edges import Unhidden, common_edge, loosened, unhidden, within
 from sketchcbr.group.gather import gathered, points_on
 from sketchcbr.see.landmarks import CHIN
 from sketchcbr.see.sitter import Sitter
-from sketchcbr.see.view import UNIT, View, canvas, edges_of, view_on
+from sketchcbr.see.view import DETAIL, UNIT, View, canvas, edges_of, view_on
 
 # Lengths are in units, the distance between the pupils.
-AIR, SPARE = 0.25, 0.5  # Around a head: on the page, and on its canvas, for wisps and exaggeration
+AIR, SPARE = 0.25, 0.4  # Around all that is drawn, and around a head on its canvas, for wisps and exaggeration
 CHEST = 1.0  # Half its width
-CLOSE, WIDE = 1.8, 2.8  # How far bodies go past the heads and chests: on a cropped page, and in the photo's frame
-DEEPEST = 3.6  # Under the chins. A wide group goes down as far as gives its page the shape of paper.
-FAINTEST = 0.12  # Of `View.inside`: below it nothing shows.
-GROUP_DETAIL, BROADEST = 1200, 2.2  # Canvas pixels across a page before the pen grows, and by how much it may
+CLOSE, WIDE = 1.9, 2.8  # How far bodies go past the heads and chests: on a cropped page, and in the photo's frame
+DEEPEST = 3.8  # Under the chins
+FAINTEST = 0.15  # Of `View.inside`: below it nothing shows.
+GROUP_DETAIL = 1200  # Canvas pixels across a page before the pen grows
+BROADER, BROADEST = 2.2, 3.0  # By how much it may grow on the usual head, and on the smallest
 
 
 class Member(NamedTuple):
@@ -64,35 +66,35 @@ def _group(sitters: Sequence[Sitter], size: int, cropped: bool) -> Layout:
     chosen = everyone[: len(sitters)]
     moves = gathered(chosen) if cropped else np.tile(np.eye(2, 3), (len(chosen), 1, 1))
     units = np.array([sitter.unit for sitter in sitters]) * moves[:, 0, 0]
-    heads = np.vstack([points_on(claim, claim.head, move) for claim, move in zip(chosen, moves, strict=True)])
-    edge = _edge(
-        heads, [transform(move, s.mesh[CHIN, :2]) for s, move in zip(sitters, moves, strict=True)], units, cropped
-    )
+    heads = [points_on(claim, claim.head) for claim in chosen]
+    chins = np.array([transform(move, sitter.mesh[CHIN, :2]) for sitter, move in zip(sitters, moves, strict=True)])
+    edge = _edge(np.vstack(list(map(transform, moves, heads))), chins, units, cropped)
 
-    members, bounds = [], [_box(heads, AIR * units.mean())]
-    for me in np.argsort([-claim.nearness for claim in chosen]):
-        claim, move = chosen[me], moves[me]
-        person, solid = unhidden(everyone, me, np.flatnonzero((moves == move).all((1, 2))))
-        solid *= within_reach(claim) * (within(claim, photo) if cropped else 1)
-        places = transform(invert(claim.parsed.from_photo), pixel_grid(person.shape))
-        inside = solid * edge(transform(move, places))
-        drawn = _box(np.vstack([places[person * inside > FAINTEST], claim.sitter.mesh[:, :2]]))
+    views, covers, bounds = [], [], []
+    for me, (claim, move) in enumerate(zip(chosen, moves, strict=True)):
+        solid = unhidden(everyone, me, np.flatnonzero((moves == move).all((1, 2))))
+        if cropped:
+            solid = solid._replace(inside=solid.inside * within(claim, photo))
+        places = transform(invert(claim.parsed.from_photo), pixel_grid(claim.head.shape))
+        shown = loosened(claim, solid, edge(transform(move, places)))
+        drawn = _box(np.vstack([places[shown.person * shown.inside > FAINTEST], heads[me]]))
+        corners = _box(np.vstack([drawn, _box(heads[me], SPARE * claim.sitter.unit)])).clip(*photo)
+        views.append(partial(_look, claim, shown, corners))
+        covers.append(partial(_cover, solid.inside))
         bounds.append(transform(move, drawn))
-        head = _box(points_on(claim, claim.head, np.eye(2, 3)), SPARE * claim.sitter.unit)
-        view = partial(_look, claim, person, inside, _box(np.vstack([drawn, head])).clip(*photo))
-        members.append(Member(claim.sitter, view, move, units[me], partial(_cover, solid)))
 
-    corners = _box(np.vstack(bounds)) if cropped else photo
+    corners = _box(np.vstack(bounds), AIR * units.mean()) if cropped else photo
     # Small heads get a broader pen: finer strokes would not show, and would fill the memory.
-    pen = max(units.max(), min(np.ptp(corners, axis=0).max() * UNIT / GROUP_DETAIL, BROADEST * np.median(units)))
-    return _page(corners, size, [member._replace(breadth=float(min(pen / member.breadth, 3))) for member in members])
+    pen = max(units.max(), min(np.ptp(corners, axis=0).max() * UNIT / GROUP_DETAIL, BROADER * np.median(units)))
+    members = list(map(Member, sitters, views, moves, np.minimum(pen / units, BROADEST).tolist(), covers))
+    return _page(corners, size, [members[n] for n in np.argsort([-claim.nearness for claim in chosen])])
 
 
-def _edge(
-    heads: np.ndarray, chins: Sequence[np.ndarray], units: np.ndarray, cropped: bool
-) -> Callable[[np.ndarray], np.ndarray]:
+def _edge(heads: np.ndarray, chins: np.ndarray, units: np.ndarray, cropped: bool) -> Callable[[np.ndarray], np.ndarray]:
+    """Return the group's edge. Bodies go as far down as gives the page the shape of paper, upright if it nearly can."""
     (width, height), margin = np.ptp(heads, axis=0) / units.mean(), CLOSE if cropped else WIDE
-    depth = np.clip((width + margin) / 2**0.5 - height, margin, DEEPEST) if cropped else DEEPEST
+    upright, across = (width + margin) * 2 ** np.array([0.5, -0.5]) - height
+    depth = np.clip(upright if upright < 1.3 * DEEPEST else across, margin, DEEPEST) if cropped else DEEPEST
     chests = [chins + np.outer(units, (side, depth - margin)) for side in (-CHEST, CHEST)]
     return common_edge(np.vstack([heads, *chests]), units.mean(), margin)
 
@@ -101,11 +103,17 @@ def _box(points: np.ndarray, margin: float = 0) -> np.ndarray:
     return np.array([points.min(0) - margin, points.max(0) + margin])
 
 
-def _look(claim: Claim, person: np.ndarray, inside: np.ndarray, corners: np.ndarray) -> View:
-    sitter = claim.sitter
+def _look(claim: Claim, shown: Unhidden, corners: np.ndarray) -> View:
+    """Behind another, the sitter's own colours run on: the other's edge would be drawn a second time."""
+    sitter, parsed = claim.sitter, replace(claim.parsed, person=shown.person)
     from_photo, shape = canvas(corners, sitter.unit)
-    inside = resample(inside, chain(invert(claim.parsed.from_photo), from_photo), shape)
-    return view_on(from_photo, inside, sitter.photo, sitter.mesh, replace(claim.parsed, person=person))
+    to_canvas = chain(invert(parsed.from_photo), from_photo)
+    view = view_on(from_photo, resample(shown.inside, to_canvas, shape), sitter.photo, sitter.mesh, parsed)
+    seen = (shown.person * (1 - shown.behind) ** 4 + 1e-6)[..., None].repeat(3, 2)
+    colours = local_mean(resample(sitter.photo, parsed.from_photo, seen.shape), seen, 3).clip(0, 255).astype(np.uint8)
+    to_detail = chain(to_canvas, DETAIL)
+    colours, behind = (resample(own, to_detail, view.detail.shape) for own in (colours, shown.behind * shown.person))
+    return replace(view, detail=cv2.blendLinear(colours, view.detail, behind, 1 - behind))
 
 
 def _cover(solid: np.ndarray, view: View) -> np.ndarray:

@@ -41,16 +41,16 @@ def gathered(claims: Sequence[Claim]) -> np.ndarray:
     return moves
 
 
-def points_on(claim: Claim, where: np.ndarray, move: np.ndarray) -> np.ndarray:
-    """Return the (N, 2) moved points of the face and of some places on a claim's grid."""
+def points_on(claim: Claim, where: np.ndarray) -> np.ndarray:
+    """Return the (N, 2) points in the photo of the face, and of some places on a claim's grid."""
     places = transform(invert(claim.parsed.from_photo), np.argwhere(where)[:, ::-1])
-    return transform(move, np.vstack([places, claim.sitter.mesh[:, :2]]))
+    return np.vstack([places, claim.sitter.mesh[:, :2]])
 
 
 def _clearance(left: Claim, left_move: np.ndarray, right: Claim, right_move: np.ndarray, unit: float) -> float:
     """Return the least shift of one sitter to the right of another, at which nothing covers the farther head."""
     ours, theirs = (
-        points_on(claim, claim.parsed.person > 0.5 if claim.nearness > other.nearness else claim.head, move)
+        transform(move, points_on(claim, claim.parsed.person > 0.5 if claim.nearness > other.nearness else claim.head))
         for claim, other, move in ((left, right, left_move), (right, left, right_move))
     )
     rows = np.unique(np.vstack([ours, theirs])[:, 1] // (ROW * unit), return_inverse=True)[1]
