@@ -84,9 +84,8 @@ def within_reach(claim: Claim) -> np.ndarray:
 def within(claim: Claim, box: np.ndarray, downwards: float = QUICK) -> np.ndarray:
     """Return 1 within a box in the photo, falling to 0 at its edges."""
     low, high = transform(claim.parsed.from_photo, box).astype(np.float32)
-    x, y = (
-        np.minimum(axis - start, end - axis) / CELLS
-        for axis, start, end in zip(np.indices(claim.head.shape, np.float32, sparse=True)[::-1], low, high, strict=True)
-    )
+    rows, columns = (np.arange(side, dtype=np.float32) for side in claim.head.shape)
+    x = np.minimum(columns - low[0], high[0] - columns) / CELLS
+    y = np.minimum(rows - low[1], high[1] - rows)[:, None] / CELLS
     on_body, on_head = ramp(x, 0, QUICK) * ramp(y, 0, downwards), ramp(x, 0, ON_HEAD) * ramp(y, 0, ON_HEAD)
     return on_body + (on_head - on_body) * ramp(distance(claim.head), QUICK, 0)
