@@ -65,18 +65,27 @@ def _with(sitter: Sitter, strokes: Sequence[Stroke]) -> Corrected:
 
 def rubbed_out(figure: Figure, strokes: Sequence[Stroke]) -> Figure:
     """Return the figure with no ink under the strokes. They move with its exaggeration, as what they cover does."""
-    if not strokes or not (seat := figure.seat):
-        return figure
-    fineness = len(figure.tone) / figure.shape[0]
+    seat = _seat(figure)
+    fineness, person = len(figure.tone) / figure.shape[0], seat.person.copy()
     gone, to_tone = np.zeros(figure.tone.shape, np.uint8), zoom((-0.5, -0.5), fineness)
-    for stroke in strokes:
-        points = transform(seat.from_photo, np.array(stroke.points))
-        along = np.r_[0, np.hypot(*np.diff(points, axis=0).T).cumsum()]
-        places = np.union1d(along, np.linspace(0, along[-1], min(int(along[-1] / PACE), 1000)))
-        points = seat.warped(np.column_stack([np.interp(places, along, axis) for axis in points.T]))
-        radius = stroke.radius * seat.from_photo.diagonal().max() + FEATHER / 2
-        _paint(gone, transform(to_tone, points), radius * fineness)
-    return erased(figure, ramp(blur(gone * np.float32(1 / 255), FEATHER * fineness / 2), 0.05, 0.8))
+    radii = [stroke.radius * seat.from_photo.diagonal().max() + FEATHER / 2 for stroke in strokes]
+    lines = [
+        _paced(transform(seat.from_photo, np.array(stroke.points)), radius)
+        for stroke, radius in zip(strokes, radii, strict=True)
+    ]
+    moved = np.split(transform(to_tone, seat.warped(np.vstack(lines))), np.cumsum(list(map(len, lines)))[:-1])
+    for line, warped, radius in zip(lines, moved, radii, strict=True):
+        _paint(gone, warped, radius * fineness)
+        _paint(person, (line - 0.5) / 2, radius / 2, 0)  # So that a cut-out follows what is left
+    softened = ramp(blur(gone * np.float32(1 / 255), FEATHER * fineness / 2), 0.05, 0.8)
+    return erased(replace(figure, seat=replace(seat, person=person)), softened)
+
+
+def _paced(points: np.ndarray, radius: float) -> np.ndarray:
+    """Return a line with enough further points for it to bend. The broader the brush, the fewer it needs."""
+    along = np.r_[0, np.hypot(*np.diff(points, axis=0).T).cumsum()]
+    places = np.union1d(along, np.linspace(0, along[-1], min(int(along[-1] / max(PACE, radius)), 100)))
+    return np.column_stack([np.interp(places, along, axis) for axis in points.T])
 
 
 def _covered(shape: tuple[int, ...], points: np.ndarray, radius: float) -> np.ndarray:
@@ -85,9 +94,9 @@ def _covered(shape: tuple[int, ...], points: np.ndarray, radius: float) -> np.nd
     return shrunk(fine, FINER) / np.float32(255)
 
 
-def _paint(picture: np.ndarray, points: np.ndarray, radius: float) -> None:
+def _paint(picture: np.ndarray, points: np.ndarray, radius: float, level: int = 255) -> None:
     line = np.rint(np.vstack([points, points[-1]]).clip(-3e4, 3e4) * 16).astype(np.int32)  # One point is a dab.
-    cv2.polylines(picture, [line], False, 255, int(np.clip(round(2 * radius), 1, 3e4)), cv2.LINE_8, 4)
+    cv2.polylines(picture, [line], False, level, int(np.clip(round(2 * radius), 1, 3e4)), cv2.LINE_8, 4)
 
 
 def stroke_on(page: Page, points: np.ndarray, radius: float, paint: str) -> Stroke:

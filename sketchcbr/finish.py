@@ -21,15 +21,19 @@ LEAST_CONTRAST = 20  # Between ink and paper, in CIE lightness from 0 to 100
 def finished(drawing: Page, options: Options) -> tuple[Page, np.ndarray]:
     """Return the page that the options make of a drawing, and the (2, 3) matrix from the one to the other."""
     ink, paper = _colours(drawing.medium, options)
-    if _lightness(ink) > _lightness(paper):
-        # Lines in chalk would make a negative. As an artist does, chalk the lights, and leave the paper for the darks.
-        drawing = replace(cut_out(drawing), medium=Medium(paper, ink), ground=paper)
-    else:
-        drawing = replace(cut_out(drawing) if options.paper == "none" else drawing, medium=Medium(ink, paper))
-    page, matrix = laid_out(drawing, options)  # First, so that the portrait stays still under the brush and slider
-    erasing = [stroke for stroke in options.brush if stroke.paint == "erase"]
-    figures = [rubbed_out(darkened(figure, options.darkness), erasing) for figure in page.figures]
-    return replace(page, figures=figures), matrix
+    # Lines in chalk would make a negative. As an artist does, chalk the lights and leave the paper for the darks.
+    chalked = _lightness(ink) > _lightness(paper)
+    drawing = (
+        replace(drawing, medium=Medium(paper, ink), ground=paper)
+        if chalked
+        else replace(drawing, medium=Medium(ink, paper))
+    )
+    cut = cut_out if chalked or options.paper == "none" else lambda page: page
+    page = whole = cut(drawing)
+    if erasing := [stroke for stroke in options.brush if stroke.paint == "erase"]:
+        page = cut(replace(drawing, figures=[rubbed_out(figure, erasing) for figure in drawing.figures]))
+    page, matrix = laid_out(page, options, like=whole)  # The portrait stays still under the eraser.
+    return replace(page, figures=[darkened(figure, options.darkness) for figure in page.figures]), matrix
 
 
 def _colours(own: Medium, options: Options) -> tuple[Colour, Colour]:

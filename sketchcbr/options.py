@@ -20,10 +20,11 @@ PAGES = {"A5": (148, 210), "A4": (210, 297), "A3": (297, 420), "Letter": (215.9,
 ORIENTATIONS = ("auto", "portrait", "landscape")
 PAINTS = ("erase", *PARTS)
 SIZES, MAX_EXAGGERATION = range(64, 4097), 4
-SIZE, DPI, PEN, MINUTES, PLOT_PAGE, PDF_PAGE = 1024, 300, 0.5, 5.0, "A5", "A4"  # For what is left open
+SIZE, DPI, PEN, MINUTES, PLOT_PAGE, PRINT_PAGE = 1024, 300, 0.5, 5.0, "A5", "A4"  # For what is left open
 INCH = 25.4  # mm
 MAX_PIXELS = 36_000_000  # A4 at 600 dpi
 MAX_STROKES, MAX_POINTS, MAX_CAPTION = 200, 1000, 80
+ALL_POINTS = 20_000  # In all strokes together
 _Place = Annotated[float, Field(ge=-10, le=10)]  # A head's frame may reach far past a tight photo.
 
 
@@ -158,6 +159,8 @@ class Options(BaseModel):
         if self.dots and self.pixels > MAX_PIXELS:
             most = int(self.dots * (MAX_PIXELS / self.pixels) ** 0.5)
             raise OptionError(f"That is too many pixels; choose at most {most} dpi for this page.", "dpi")
+        if sum(len(stroke.points) for stroke in self.brush) > ALL_POINTS:
+            raise OptionError(f"The brush holds up to {ALL_POINTS} points in all; undo some strokes.", "brush")
         if self.plotted and self.method not in STROKED:
             raise OptionError("This method draws no strokes, so no pen can plot it; choose another method.", "pen")
         if self.method == "filter" and (self.paper == "none" or self.brush):
@@ -186,8 +189,10 @@ class Options(BaseModel):
 
     @property
     def sheet(self) -> tuple[float, float] | None:
-        """The page's short and long side in mm. A plot always has a page."""
-        return PAGES[self.page or PLOT_PAGE] if self.page or self.plotted else None
+        """The page's short and long side in mm. A pen, a margin or an orientation implies a page."""
+        if self.page or self.plotted:
+            return PAGES[self.page or PLOT_PAGE]
+        return PAGES[PRINT_PAGE] if self.margin is not None or self.orientation != "auto" else None
 
     @property
     def dots(self) -> float | None:

@@ -17,7 +17,7 @@ from sketchcbr.errors import OptionError, SketchError
 from sketchcbr.files import saving
 from sketchcbr.finish import finished
 from sketchcbr.geometry import resample
-from sketchcbr.options import MINUTES, PDF_PAGE, PEN, STROKED, Options, Stroke
+from sketchcbr.options import MINUTES, PEN, PRINT_PAGE, STROKED, Options, Stroke
 from sketchcbr.plot.plotting import plot
 from sketchcbr.recall.retrieve import Choice
 from sketchcbr.render.page import Page
@@ -136,4 +136,6 @@ def for_format(options: Options, suffix: str) -> Options:
         raise SketchError("This method draws no strokes, so it has no SVG or animation; save a PNG.")
     if suffix in (".jpg", ".jpeg") and options.paper == "none":
         raise SketchError("A JPEG cannot be transparent; save the cut-out as PNG or WebP, or choose a paper.")
-    return options.changed(page=PDF_PAGE) if suffix == ".pdf" and not options.dots else options
+    if suffix == ".pdf" and not options.sheet and not (options.size and options.dpi):
+        return options.changed(page=PRINT_PAGE)
+    return options

@@ -147,7 +147,7 @@ def test_the_longest_caption_fits():
 
 def test_a_pdf_is_a4_unless_told_and_repeats_itself(drawn, tmp_path):
     for name in ("a.pdf", "b.pdf"):
-        drawn.save(tmp_path / name)
+        drawn.save(tmp_path / name, size=None, dpi=40)
     assert (tmp_path / "a.pdf").read_bytes() == (tmp_path / "b.pdf").read_bytes()
     assert "(A4)" in subprocess.check_output(["pdfinfo", tmp_path / "a.pdf"], text=True)
 
@@ -203,6 +203,14 @@ def test_a_cut_out_is_clear_around_the_person_and_paper_within(drawn, sitter, tm
     assert at(result, ink(image), sitter, CHEEKS).max() < 0.15
     edges = cv2.findContours(np.uint8(alpha > 127), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
     assert len(edges) == 1 and ink(image)[tuple(edges[0][:, 0, ::-1].T)].max() < 0.2  # The rim is bare all round.
+
+
+def test_the_scissors_follow_what_the_eraser_leaves(drawn):
+    whole = drawn.changed(paper="none")
+    before = np.asarray(whole.image.getchannel("A"))
+    top = np.argwhere(before)[0, ::-1]
+    after = np.asarray(whole.changed(brush=[whole.stroke(np.add(top, [(-80, 0), (80, 0)]), 35)]).image.getchannel("A"))
+    assert not after[: top[1] + 25].any() and np.abs(after[90:] / 255 - before[90:] / 255).mean() < 0.002
 
 
 def test_a_jpeg_cannot_be_cut_out(drawn, tmp_path):

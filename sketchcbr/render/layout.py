@@ -21,13 +21,13 @@ CLOSEST = 1.2  # How far a narrow head is enlarged past the frame that it was dr
 FAINT = 0.03  # Ink that does not count towards a drawing's extent
 
 
-def laid_out(drawing: Page, options: Options) -> tuple[Page, np.ndarray]:
-    """Return the page that the options ask for, and the (2, 3) matrix that took the drawing there."""
+def laid_out(drawing: Page, options: Options, like: Page) -> tuple[Page, np.ndarray]:
+    """Return the page that the options ask for, and the (2, 3) matrix that puts the drawing where `like` would go."""
     side = options.size or SIZE
     if not (options.sheet or options.caption or (drawing.outline and options.frame == "head")):
         page = drawing.scaled(side) if side != max(drawing.size) else drawing
         return replace(page, mm=INCH / (options.dots or 96)), zoom((-0.5, -0.5), side / max(drawing.size))
-    corner, extent = _extent(drawing, options)
+    corner, extent = _extent(like, options)
     if options.sheet and options.dots:
         lone = len(drawing.figures) == 1 and options.frame == "head"
         wide = options.orientation == "landscape" or (

@@ -10,7 +10,7 @@ from PIL import Image
 
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.draw.warp import Warp
-from sketchcbr.geometry import chain, shrunk, transform, zoom
+from sketchcbr.geometry import blur, chain, shrunk, transform, zoom
 from sketchcbr.render import raster
 from sketchcbr.render.caption import Caption
 from sketchcbr.render.medium import Colour, Medium
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sketchcbr.plot.subject import Subject
 
 PRINT = 2.5  # The enlargement of marks from which they would look soft
+SMOOTH = 4096  # Pixels across the picture in which an outline is filled
 BAND, OVERLAP = 96, 7  # Rows of tone that are enlarged at a time, and those around them that bear on the result
 
 
@@ -160,6 +161,8 @@ class Page:
         return picture
 
     def _paper(self) -> np.ndarray:
-        within = np.zeros(self.size[::-1], np.uint8)
-        edges = [np.rint(edge * 64).astype(np.int32) for edge in self.outline or ()]
-        return cv2.fillPoly(within, edges, 255, cv2.LINE_AA, 6)
+        """OpenCV's own smoothing leaves a curve of short sides ragged, so a small page's is filled larger."""
+        finer = int(np.clip(SMOOTH // max(self.size), 1, 4))
+        edges = [np.rint(((edge + 0.5) * finer - 0.5) * 64).astype(np.int32) for edge in self.outline or ()]
+        within = cv2.fillPoly(np.zeros(np.multiply(self.size[::-1], finer), np.uint8), edges, 255, cv2.LINE_8, 6)
+        return shrunk(within, finer) if finer > 1 else blur(within, 0.7)

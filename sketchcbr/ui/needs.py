@@ -13,7 +13,8 @@ PREVIEW = 80_000_000
 SEEN = 50_000_000  # What is kept of a sitter, so that a further style comes sooner
 FURTHER_FACE = 4_000_000  # The strokes and tone of each further person on a page
 ANIMATION = 180_000_000
-_A_PIXEL = {"png": 8, "webp": 24, "pdf": 9, "cut-out pdf": 13, "filter": 150}  # Other formats take a PNG's.
+_A_PIXEL = {"webp": (28, 28), "pdf": (8, 15), "svg": (0, 0), "gif": (0, 0)}  # On paper, and cut out
+_A_PLAIN_PIXEL, _A_FILTERED_PIXEL = (8, 12), 150
 
 
 def kept(faces: int) -> int:
@@ -25,10 +26,9 @@ def drawing(options: Options | dict[str, Any], faces: int, suffix: str = "png") 
     if isinstance(options, dict):
         options = Options(**{name: value for name, value in options.items() if name != "artist"})
     options = for_format(options, f".{suffix}")
-    if options.method == "filter" and (filtering := _A_PIXEL["filter"] * options.drawn_size**2) > WORK.total:
+    if options.method == "filter" and (filtering := _A_FILTERED_PIXEL * options.drawn_size**2) > WORK.total:
         raise OptionError("The plain filter takes too much memory at this size; choose 1024 pixels.", "size")
-    kind = "cut-out pdf" if suffix == "pdf" and options.paper == "none" else suffix
-    each = 0 if suffix in ("svg", "gif") else _A_PIXEL.get(kind, _A_PIXEL["png"])
+    each = _A_PIXEL.get(suffix, _A_PLAIN_PIXEL)[options.paper == "none"]
     if (rendering := SEEN + each * options.pixels) > WORK.total:
         name, now = ("dpi", options.dots) if options.sheet and not options.size else ("size", options.size)
         most = int((now or 0) * ((WORK.total - SEEN) / (rendering - SEEN)) ** 0.5)
