@@ -45,9 +45,10 @@ def _option(default: Any, help: str, refusal: str, values: str = "", **limits: A
     return Field(default, description=f"{help} {values}".strip(), json_schema_extra=extra, **limits)
 
 
-def _number(default: Any, low: float, high: float, name: str, unit: str, help: str) -> Any:
+def _number(default: Any, low: float, high: float, name: str, unit: str, help: str, usual: float = 0) -> Any:
     span = f"{low} to {high} {unit}".strip()
-    return _option(default, help, f"Choose {name} from {span}.", f"From {span}.", ge=low, le=high)
+    values = f"From {span}; {usual:g} if left open." if usual else f"From {span}."
+    return _option(default, help, f"Choose {name} from {span}.", values, ge=low, le=high)
 
 
 def _choice(default: Any, choices: Any, name: str, help: str) -> Any:
@@ -73,7 +74,7 @@ def _page(name: Any) -> Any:
     return next((own for own in PAGES if own.lower() == str(name).strip().lower()), name)
 
 
-_COLOUR = "use a CSS name such as navy, or hex such as #223366"
+_COLOUR = "a CSS name such as navy, or hex such as #223366"
 
 
 class Options(BaseModel):
@@ -106,28 +107,30 @@ class Options(BaseModel):
     # How it is finished
     darkness: float = _number(1.0, 0.5, 2, "a darkness", "", "Lighter and thinner marks, or darker and fuller ones.")
     ink: Annotated[str | None, BeforeValidator(_colour)] = _option(
-        None, "A CSS colour, in place of the artist's own.", f"There is no ink colour {{}}; {_COLOUR}."
+        None, "The colour of the marks.", f"There is no ink colour {{}}; use {_COLOUR}.", f"Use {_COLOUR}."
     )
     paper: Annotated[str | None, BeforeValidator(_paper)] = _option(
-        None, "A CSS colour, or none for a cut-out.", f"There is no paper colour {{}}; {_COLOUR}, or none."
+        None, "The paper's colour, or none for a cut-out.", f"There is no paper colour {{}}; use {_COLOUR}, or none."
     )
-    size: int | None = _number(None, SIZES[0], SIZES[-1], "a size", "pixels", f"The long side, if not {SIZE}.")
+    size: int | None = _number(None, SIZES[0], SIZES[-1], "a size", "pixels", "The picture's long side.", SIZE)
     page: Annotated[Literal[tuple(PAGES)] | None, BeforeValidator(_page)] = _choice(  # type: ignore[valid-type]
-        None, PAGES, "page", "Lay it out for a print."
+        None, PAGES, "page", "The sheet to lay it out on."
     )
     orientation: Literal[ORIENTATIONS] = _choice(  # type: ignore[valid-type]
         "auto", ORIENTATIONS, "orientation", "How the page is turned."
     )
-    dpi: int | None = _number(None, 36, 1200, "a resolution", "dpi", f"A page's resolution, if not {DPI}.")
-    margin: float | None = _number(None, 0, 50, "a margin", "mm", "Around a page, if not a twelfth of its short side.")
+    dpi: int | None = _number(None, 36, 1200, "a resolution", "dpi", "A page's resolution.", DPI)
+    margin: float | None = _number(
+        None, 0, 50, "a margin", "mm", "Around the page; a twelfth of its short side if left open."
+    )
     caption: str = _option(
         "",
         "A line of text under the portrait.",
         f"Give a caption of up to {MAX_CAPTION} characters.",
         max_length=MAX_CAPTION,
     )
-    pen: float | None = _number(None, 0.1, 2, "a pen", "mm wide", f"Draw for one plotter pen, if not of {PEN} mm.")
-    minutes: float | None = _number(None, 1, 60, "a time", "minutes", f"The plotter's time, if not {MINUTES:g}.")
+    pen: float | None = _number(None, 0.1, 2, "a pen", "mm wide", "The width of a plotter's one pen.", PEN)
+    minutes: float | None = _number(None, 1, 60, "a time", "minutes", "The most that the plot may take.", MINUTES)
 
     @field_validator("brush", mode="before")
     @classmethod

@@ -80,6 +80,10 @@ class Result:
         return self._under(self._allowed(options))
 
     def _allowed(self, options: dict[str, Any]) -> Options:
+        if options.keys() & {"page", "dpi", "pen", "minutes"}:  # The last word on the pixels stands.
+            options = {"size": None} | options
+        if options.get("size") and (options.get("page") or self.options.sheet):
+            options = {"dpi": None} | options
         wanted, drawn = self.options.changed(**options), self.options.drawn
         for name, value in wanted.drawn:
             if value != getattr(drawn, name) and name != "size":  # The plain filter's picture is only resized.

@@ -111,7 +111,7 @@ def test_values_may_be_written_as_people_do():
 
 def test_a_print_has_its_size_its_dpi_and_its_margins(drawn, tmp_path):
     for name in ("a.png", "a.jpg"):
-        drawn.save(tmp_path / name, page="A5", size=None)
+        drawn.save(tmp_path / name, page="A5")
         with Image.open(tmp_path / name) as image:
             assert image.size == (1748, 2480) and image.info["dpi"] == pytest.approx((300, 300), abs=0.01)
     columns = np.flatnonzero(ink(drawn.changed(page="A4", size=594, margin=30).image).max(0) > 0.1)
@@ -121,7 +121,10 @@ def test_a_print_has_its_size_its_dpi_and_its_margins(drawn, tmp_path):
 def test_a_page_turns_for_a_wide_picture_unless_it_is_told_not_to(two_people):
     wide = sketch(find_sitters(two_people)[0], frame="photo", page="Letter", dpi=40)
     assert wide.image.size == wide.steps[0].image.size == (440, 340)
-    assert wide.changed(orientation="portrait").image.size == (340, 440)
+    assert wide.changed(orientation="portrait").image.size == (340, 440) and wide.changed(size=220).image.size == (
+        220,
+        170,
+    )
 
 
 @pytest.mark.parametrize("caption", ["Zoë & <b>fifi</b> {nb}", "Ада και Գոհար", "שלום עולם", "مرحبا بكم"])
@@ -147,7 +150,7 @@ def test_the_longest_caption_fits():
 
 def test_a_pdf_is_a4_unless_told_and_repeats_itself(drawn, tmp_path):
     for name in ("a.pdf", "b.pdf"):
-        drawn.save(tmp_path / name, size=None, dpi=40)
+        drawn.save(tmp_path / name, dpi=40)
     assert (tmp_path / "a.pdf").read_bytes() == (tmp_path / "b.pdf").read_bytes()
     assert "(A4)" in subprocess.check_output(["pdfinfo", tmp_path / "a.pdf"], text=True)
 
@@ -196,7 +199,7 @@ def test_darkness_adds_ink_and_keeps_the_paper_clean(sitter, artist, method):
 
 @pytest.mark.parametrize("suffix", ["png", "webp", "pdf", "svg", "gif"])
 def test_a_cut_out_is_clear_around_the_person_and_paper_within(drawn, sitter, tmp_path, suffix):
-    result = drawn.changed(paper="none", page="square")
+    result = drawn.changed(paper="none", page="square", size=320)
     image = saved(result, tmp_path / f"a.{suffix}")
     alpha = np.asarray(image.getchannel("A"))
     assert not alpha[:20].any() and not alpha[-20:].any() and (at(result, alpha, sitter, [*EYES, 10, 152]) == 255).all()
@@ -234,7 +237,7 @@ def test_ink_that_would_not_show_is_refused(drawn, colours):
 @pytest.mark.parametrize("suffix", ["png", "pdf", "svg", "gif"])
 def test_what_is_erased_is_gone_from_every_format(drawn, sitter, tmp_path, suffix):
     stroke = drawn.stroke(drawn.on_image(shares(sitter, EYES[:1])), 16)
-    result = drawn.changed(brush=[stroke], page="square")
+    result = drawn.changed(brush=[stroke], page="square", size=320)
     gone, kept = at(result, cv2.blur(ink(saved(result, tmp_path / f"a.{suffix}")), (9, 9)), sitter, EYES)
     assert gone < 0.01 and kept > 0.2
 
