@@ -9,7 +9,7 @@ import numpy as np
 
 from sketchcbr.errors import OptionError
 from sketchcbr.geometry import blur, chain, invert, ramp, shrunk, transform, zoom
-from sketchcbr.options import Stroke
+from sketchcbr.options import Options, Stroke
 from sketchcbr.render.page import Figure, Page, Seat, photo_pixels
 from sketchcbr.render.retouch import erased
 from sketchcbr.see.parser import PARTS, Parsed, Place, parse, softmax
@@ -24,7 +24,7 @@ FINER = 4  # A correction is painted so much finer than the parser sees, or a sm
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Corrected(Sitter):
-    """A sitter with some parts told apart by hand."""
+    """A sitter with some parts as the brush says."""
 
     strokes: Sequence[Stroke] = field(repr=False)
 
@@ -106,7 +106,8 @@ def stroke_on(page: Page, points: np.ndarray, radius: float, paint: str) -> Stro
     seat = _seat(figure)
     on_photo = transform(invert(seat.from_photo), seat.warped(points, back=True))
     radius /= figure.to_page[0, 0] * seat.from_photo.diagonal().max()
-    return Stroke(paint=paint, radius=min(radius, 1), points=on_photo.clip(-10, 10).round(5).tolist())
+    stroke = {"paint": paint, "radius": min(radius, 1), "points": on_photo.clip(-10, 10).round(5).tolist()}
+    return Options().changed(brush=[stroke]).brush[0]  # For its refusals
 
 
 def on_page(page: Page, points: np.ndarray) -> np.ndarray:

@@ -20,15 +20,8 @@ LEAST_CONTRAST = 20  # Between ink and paper, in CIE lightness from 0 to 100
 
 def finished(drawing: Page, options: Options) -> tuple[Page, np.ndarray]:
     """Return the page that the options make of a drawing, and the (2, 3) matrix from the one to the other."""
-    ink, paper = _colours(drawing.medium, options)
-    # Lines in chalk would make a negative. As an artist does, chalk the lights and leave the paper for the darks.
-    chalked = _lightness(ink) > _lightness(paper)
-    drawing = (
-        replace(drawing, medium=Medium(paper, ink), ground=paper)
-        if chalked
-        else replace(drawing, medium=Medium(ink, paper))
-    )
-    cut = cut_out if chalked or options.paper == "none" else lambda page: page
+    drawing = _coloured(drawing, options)
+    cut = cut_out if drawing.ground or options.paper == "none" else lambda page: page
     page = whole = cut(drawing)
     if erasing := [stroke for stroke in options.brush if stroke.paint == "erase"]:
         page = cut(replace(drawing, figures=[rubbed_out(figure, erasing) for figure in drawing.figures]))
@@ -36,18 +29,24 @@ def finished(drawing: Page, options: Options) -> tuple[Page, np.ndarray]:
     return replace(page, figures=[darkened(figure, options.darkness) for figure in page.figures]), matrix
 
 
-def _colours(own: Medium, options: Options) -> tuple[Colour, Colour]:
-    """Return the ink and paper. On a dark paper, an artist whose ink is left open takes a light one."""
+def _coloured(drawing: Page, options: Options) -> Page:
+    """On a dark paper, an artist whose ink is left open takes a light one."""
+    own = drawing.medium
     paper = own.paper if options.paper in (None, "none") else _rgb(options.paper)
-    too_dark = paper != own.paper and _lightness(paper) - _lightness(own.ink) < 2 * LEAST_CONTRAST
-    ink = _rgb(options.ink) if options.ink else own.paper if too_dark else own.ink
+    if paper == own.paper and not options.ink:
+        return drawing
+    shows = _lightness(paper) - _lightness(own.ink) > 2 * LEAST_CONTRAST
+    ink = _rgb(options.ink) if options.ink else own.ink if shows else Medium().paper
     contrast = _lightness(paper) - _lightness(ink)
-    if (ink, paper) != (own.ink, own.paper) and abs(contrast) < LEAST_CONTRAST:
+    if contrast >= LEAST_CONTRAST:
+        return replace(drawing, medium=Medium(ink, paper))
+    if contrast > -LEAST_CONTRAST or options.paper == "none":
         raise OptionError("That ink would hardly show on that paper; make one of them darker or lighter.", "ink")
-    if contrast < 0 and (options.plotted or options.method == "filter"):
+    if options.plotted or options.method == "filter":
         who = "A pen" if options.plotted else "The plain filter"
         raise OptionError(f"{who} would draw a negative on so dark a paper; choose a lighter one.", "paper")
-    return ink, paper
+    # Lines in chalk would make a negative. As an artist does, chalk the lights and leave the paper for the darks.
+    return replace(drawing, medium=Medium(paper, ink), ground=paper)
 
 
 def _rgb(colour: str | None) -> Colour:

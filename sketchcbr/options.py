@@ -135,7 +135,10 @@ class Options(BaseModel):
     @field_validator("brush", mode="before")
     @classmethod
     def _from_json(cls, brush: Any) -> Any:
-        return json.loads(brush) if isinstance(brush, str | bytes) else brush
+        try:
+            return json.loads(brush) if isinstance(brush, str | bytes) else brush
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise OptionError(f"The brush is not JSON ({error}); mend it, or save it as plain JSON.", "brush") from None
 
     @field_validator("caption")
     @classmethod
@@ -156,9 +159,7 @@ class Options(BaseModel):
 
     def _check_together(self) -> None:
         if self.sheet and self.size and self.dpi:
-            raise OptionError(
-                "A page's size in pixels follows from its dpi; give the size or the dpi, not both.", "dpi"
-            )
+            raise OptionError("On a page the size follows from the dpi; give one of them, not both.", "dpi")
         if self.dots and self.pixels > MAX_PIXELS:
             most = int(self.dots * (MAX_PIXELS / self.pixels) ** 0.5)
             raise OptionError(f"That is too many pixels; choose at most {most} dpi for this page.", "dpi")
