@@ -52,9 +52,9 @@ def run(
             strokes, tone = warp.strokes(strokes), warp.picture(tone)
         to_page, seat = chain(invert(view.from_photo), member.to_page), Seat.of(view, member.sitter.photo, warp)
         whole = Figure(strokes, tone, view.shape, to_page, states[-1].marked, seat)
-        small = replace(whole, tone=whole.ink(*view.shape[::-1])) if len(layout.members) > 1 else whole  # To keep
+        small = replace(whole, tone=whole.ink(*view.shape[::-1])) if member.cover else whole  # Less to keep
         figure = covered(small if member.breadth > COARSE else whole, nearer)
-        if member is not layout.members[-1]:
+        if member.cover:
             solid = cv2.convertScaleAbs(member.cover(view), alpha=255)
             nearer.append(Cover(warp.picture(solid) if warp else solid, to_page))
         return states, replace(figure, subject=Subject(member.view, hand, exaggeration, small))

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 from sketchcbr import find_sitters, load_artist, sketch
+from sketchcbr.brush import corrected
 from sketchcbr.geometry import chain, fill, invert, resample, transform, zoom
 from sketchcbr.group.claims import claims
 from sketchcbr.group.compose import compose
+from sketchcbr.options import Stroke
 from sketchcbr.render.vectors import as_strokes
 from sketchcbr.see.examples import example
 from sketchcbr.see.landmarks import OVAL
@@ -156,6 +158,13 @@ def test_scattered_people_keep_their_order_and_no_face_is_hidden(stage, seed):
         face, view = fill(shape, transform(member.to_page, member.sitter.mesh[OVAL, :2])), member.view()
         assert (face * hidden).sum() < 0.01 * face.sum() and not face[[0, -1]].any() and not face[:, [0, -1]].any()
         hidden += resample(member.cover(view), chain(invert(view.from_photo), member.to_page), shape, 0)
+
+
+def test_a_body_that_the_brush_made_background_is_not_taken_back(apart):
+    stroke = Stroke(paint="background", radius=0.02, points=[(700 / 900, 290 / 520)])
+    for strokes, drawn in (([], True), ([stroke], False)):
+        grace = compose(corrected(apart, strokes), 64, "photo").members[0]
+        assert (in_photo(grace, (520, 900))[290, 700] > 0.3) == drawn
 
 
 def test_one_pen_draws_the_whole_page_and_small_heads_take_less_memory(stage, drawn):

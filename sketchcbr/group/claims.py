@@ -11,6 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from sketchcbr.brush import CERTAIN
 from sketchcbr.geometry import chain, fill, invert, pixel_grid, ramp, resample, transform
 from sketchcbr.group.regions import CELLS, closed, distance, joined, shrunken, soft
 from sketchcbr.see import detect
@@ -24,7 +25,6 @@ FEW = 8  # More sitters than this share that length, so that a crowd's canvases 
 BROW, HEAD = 9, (2.8, 1.5)  # From this point of the mesh, hair may be anyone's, and is surely that head's.
 CHEST = np.array([(-0.7, 0.3), (0.7, 0.3), (1.1, 1.5), (-1.1, 1.5)])  # From the chin
 SURE, DOUBTED = 0.75, 0.4  # Chances of being one person that settle a place, and that dispute it
-PAINTED = 30  # A score for background that only the brush gives
 DRESSED = 4  # What the score for clothes gains on a body that the parser lost, or took for hair
 BY_SIZE = 2.0  # A face that is 10% larger is as much nearer as one that is 0.2 units lower.
 NOBODY = -1
@@ -124,7 +124,7 @@ def _owners(rgb: np.ndarray, persons: np.ndarray, heads: np.ndarray, chests: np.
 def _mended(parsed: Parsed, mine: np.ndarray, others: np.ndarray, below_chin: np.ndarray) -> Parsed:
     """Take away what is another's, and give back the body. Hair that is not joined to the head is clothes."""
     kept = parsed.person * (1 - soft(others))
-    body = soft(closed(mine, 0.2) & ~others, 1.5) * ramp(below_chin, -0.5, 0) * (parsed.scores[_BACKGROUND] < PAINTED)
+    body = soft(closed(mine, 0.2) & ~others, 1.5) * ramp(below_chin, -0.5, 0) * (parsed.scores[_BACKGROUND] < CERTAIN)
     scores, hair = parsed.scores.copy(), kept * softmax(parsed.scores)[_HAIR]
     loose = ramp(hair, 0.1, 0.3) * ramp(distance(joined(hair > SURE, below_chin < 0)), 0.2, 0.4) * (below_chin > 0)
     scores[_CLOTHES] += DRESSED * np.maximum(body - parsed.person, loose)

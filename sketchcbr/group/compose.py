@@ -1,19 +1,20 @@
 """Lay out a page of sitters: its frame, and each one's place, canvas and pen."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
-from operator import attrgetter
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from sketchcbr.geometry import chain, invert, local_mean, pixel_grid, ramp, resample, transform, zoom
-from sketchcbr.group.claims import Claim, claims
+from sketchcbr.group.claims import claims
 from sketchcbr.group.edges import Unhidden, common_edge, loosened, unhidden, within
 from sketchcbr.group.gather import gathered, points_on
 from sketchcbr.see.landmarks import CHIN
+from sketchcbr.see.parser import Parsed
 from sketchcbr.see.sitter import Sitter
 from sketchcbr.see.view import DETAIL, UNIT, View, canvas, edges_of, view_on
 
@@ -34,7 +35,7 @@ class Member(NamedTuple):
     view: Callable[[], View]  # In a group it looks anew each time, since a crowd's views are too large to keep.
     to_page: np.ndarray  # (2, 3), from the photo
     breadth: float = 1  # Of their pen, which is as broad on the page as everyone's
-    cover: Callable[[View], np.ndarray] = attrgetter("mask")  # How far they hide those behind, on that view's canvas
+    cover: Callable[[View], np.ndarray] | None = None  # How far they hide those behind, on that view's canvas
 
 
 class Layout(NamedTuple):
@@ -62,7 +63,7 @@ def _page(corners: np.ndarray, size: int, members: Sequence[Member]) -> Layout:
 
 
 def _group(sitters: Sequence[Sitter], size: int, cropped: bool) -> Layout:
-    everyone, photo = claims(sitters), edges_of(sitters[0].photo)
+    everyone, photo = claims(list(map(copy, sitters))), edges_of(sitters[0].photo)  # So that no parse is kept twice
     chosen = everyone[: len(sitters)]
     moves = gathered(chosen) if cropped else np.tile(np.eye(2, 3), (len(chosen), 1, 1))
     units = np.array([sitter.unit for sitter in sitters]) * moves[:, 0, 0]
@@ -79,7 +80,8 @@ def _group(sitters: Sequence[Sitter], size: int, cropped: bool) -> Layout:
         shown = loosened(claim, solid, edge(transform(move, places)))
         drawn = _box(np.vstack([places[shown.person * shown.inside > FAINTEST], heads[me]]))
         corners = _box(np.vstack([drawn, _box(heads[me], SPARE * claim.sitter.unit)])).clip(*photo)
-        views.append(partial(_look, claim, shown, corners))
+        parsed = replace(claim.parsed, person=shown.person)
+        views.append(partial(_look, sitters[me], parsed, shown, corners))
         covers.append(partial(_cover, solid.inside))
         bounds.append(transform(move, drawn))
 
@@ -103,9 +105,8 @@ def _box(points: np.ndarray, margin: float = 0) -> np.ndarray:
     return np.array([points.min(0) - margin, points.max(0) + margin])
 
 
-def _look(claim: Claim, shown: Unhidden, corners: np.ndarray) -> View:
+def _look(sitter: Sitter, parsed: Parsed, shown: Unhidden, corners: np.ndarray) -> View:
     """Behind another, the sitter's own colours run on: the other's edge would be drawn a second time."""
-    sitter, parsed = claim.sitter, replace(claim.parsed, person=shown.person)
     from_photo, shape = canvas(corners, sitter.unit)
     to_canvas = chain(invert(parsed.from_photo), from_photo)
     view = view_on(from_photo, resample(shown.inside, to_canvas, shape), sitter.photo, sitter.mesh, parsed)

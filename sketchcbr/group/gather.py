@@ -14,7 +14,7 @@ APART = 4.5  # From face to face, sideways. Those who are closer stay as they ar
 NEAREST, AIR = 2.4, 0.2  # From face to face, and from head to head, once they are brought together
 ABOVE, BESIDE = 4.6, 2.0  # The most that a face is left higher than the next: over them, and at their side
 SMALLEST = 0.8  # Beside the largest face, for someone who stands apart in the distance
-ROW = 0.25
+ROW = 0.25  # The height of the bands in which outlines are compared
 
 
 def gathered(claims: Sequence[Claim]) -> np.ndarray:
@@ -36,8 +36,10 @@ def gathered(claims: Sequence[Claim]) -> np.ndarray:
 
     for n in range(1, len(columns)):
         left, column = np.concatenate(columns[:n]), columns[n]
-        shifts = (_clearance(claims[a], moves[a], claims[b], moves[b], units.max()) for a, b in product(left, column))
-        moves[column, 0, 2] += max(shifts)
+        shifts = [_clearance(claims[a], moves[a], claims[b], moves[b], units.max()) for a, b in product(left, column)]
+        shift = max(*shifts, faces[left, 0].max() + NEAREST * units.max() - faces[column, 0].min())
+        moves[column, 0, 2] += shift
+        faces[column, 0] += shift
     return moves
 
 
@@ -57,7 +59,4 @@ def _clearance(left: Claim, left_move: np.ndarray, right: Claim, right_move: np.
     ends, starts = np.full((2, rows.max() + 1), ((-np.inf,), (np.inf,)))
     np.maximum.at(ends, rows[: len(ours)], ours[:, 0])
     np.minimum.at(starts, rows[len(ours) :], theirs[:, 0])
-    first, second = (
-        transform(m, Place.of(c.sitter.mesh).middle)[0] for c, m in ((left, left_move), (right, right_move))
-    )
-    return max((ends - starts).max() + AIR * unit, first - second + NEAREST * unit)
+    return (ends - starts).max() + AIR * unit
