@@ -128,6 +128,7 @@ class Options(BaseModel):
         "A line of text under the portrait.",
         f"Give a caption of up to {MAX_CAPTION} characters.",
         max_length=MAX_CAPTION,
+        coerce_numbers_to_str=True,
     )
     pen: float | None = _number(None, 0.1, 2, "a pen", "mm wide", "The width of a plotter's one pen.", PEN)
     minutes: float | None = _number(None, 1, 60, "a time", "minutes", "The most that the plot may take.", MINUTES)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+import cv2
 import numpy as np
 from PIL import Image
 from pydantic import Field
@@ -21,12 +22,19 @@ class Medium:
         """How much of the paper's light the thickest ink takes."""
         return max(0.1, 1 - sum(self.ink) / max(sum(self.paper), 1))
 
-    def indexed(self, light: np.ndarray) -> Image.Image:
+    @property
+    def palette(self) -> np.ndarray:
+        return np.rint(np.linspace(self.ink, self.paper, 256)).astype(np.uint8)
+
+    def indexed(self, light: np.ndarray, alpha: np.ndarray | None = None) -> Image.Image:
         """Return (H, W) uint8, which is 0 on full ink and 255 on paper, as a picture with a palette."""
-        picture = Image.fromarray(light)
-        picture.putpalette(np.rint(np.linspace(self.ink, self.paper, 256)).astype(np.uint8).tobytes())
+        picture = Image.fromarray(light if alpha is None else cv2.merge([light, alpha]))
+        picture.putpalette(self.palette.tobytes())
         return picture
 
-    def coloured(self, light: np.ndarray) -> Image.Image:
-        """Likewise in RGB, or in grey if ink and paper are."""
+    def coloured(self, light: np.ndarray, alpha: np.ndarray | None = None) -> Image.Image:
+        """Likewise in RGB, in grey if ink and paper are, or in RGBA if there is an `alpha`."""
+        if alpha is not None:  # In place, since Pillow would hold a print twice
+            layers, table = cv2.merge([light, light, light, alpha]), np.c_[self.palette, np.arange(256, dtype=np.uint8)]
+            return Image.fromarray(cv2.LUT(layers, table[None], layers))
         return self.indexed(light).convert("L" if len(set(self.ink)) == len(set(self.paper)) == 1 else "RGB")

@@ -153,12 +153,7 @@ class Page:
         return self._paper() if self.outline and not self.ground else None
 
     def image(self) -> Image.Image:
-        levels, alpha = self.finish(self.light()), self.alpha()
-        if alpha is None:
-            return self.medium.coloured(levels)
-        picture = self.medium.indexed(levels).convert("RGBA")
-        picture.putalpha(Image.fromarray(alpha))
-        return picture
+        return self.medium.coloured(self.finish(self.light()), self.alpha())
 
     def _paper(self) -> np.ndarray:
         """OpenCV's own smoothing leaves a curve of short sides ragged, so a small page's is filled larger."""

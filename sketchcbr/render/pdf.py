@@ -4,8 +4,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from PIL import Image
-
 from sketchcbr.render.page import Page
 
 if TYPE_CHECKING:
@@ -30,7 +28,8 @@ def to_pdf(page: Page, sheet: tuple[float, float] | None, plotted: bool) -> byte
     if plotted:
         _draw_strokes(pdf, page)
     else:
-        pdf.image(_picture(replace(page, caption=None)), 0, 0, width, height)
+        bare = replace(page, caption=None)  # With a palette, a coloured page takes a third of the bytes.
+        pdf.image(page.medium.indexed(bare.finish(bare.light()), bare.alpha()), 0, 0, width, height)
     if caption := page.caption:
         pdf.add_font("caption", fname=caption.font)
         pdf.set_font("caption", size=caption.size * page.mm / POINT)
@@ -39,14 +38,6 @@ def to_pdf(page: Page, sheet: tuple[float, float] | None, plotted: bool) -> byte
         pdf.set_xy(0, (caption.y - 0.8 * caption.size) * page.mm)  # A cell's baseline is at 0.8 of its em.
         pdf.cell(width, text=caption.text, align="C")
     return bytes(pdf.output())
-
-
-def _picture(page: Page) -> Image.Image:
-    """With a palette, a coloured page takes a third of the bytes."""
-    picture = page.medium.indexed(page.finish(page.light()))
-    if (alpha := page.alpha()) is not None:
-        picture.putalpha(Image.fromarray(alpha))
-    return picture
 
 
 def _draw_strokes(pdf: "FPDF", page: Page) -> None:

@@ -13,8 +13,8 @@ PREVIEW = 80_000_000
 SEEN = 50_000_000  # What is kept of a sitter, so that a further style comes sooner
 FURTHER_FACE = 4_000_000  # The strokes and tone of each further person on a page
 ANIMATION = 180_000_000
-_A_PIXEL = {"webp": (28, 28), "pdf": (8, 15), "svg": (0, 0), "gif": (0, 0)}  # On paper, and cut out
-_A_PLAIN_PIXEL, _A_FILTERED_PIXEL = (8, 12), 150
+_A_PIXEL = {"webp": (15, 36), "pdf": (8, 13), "svg": (0, 0), "gif": (0, 0)}  # On paper, and cut out
+_A_PLAIN_PIXEL, _A_FILTERED_PIXEL = (8, 10), 150
 
 
 def kept(faces: int) -> int:
