@@ -82,6 +82,8 @@ def main(photos: list[Path], folder: Path) -> None:
     tell("Command", each(command, photos[:1], clock=lambda: sum(psutil.Process().cpu_times()[2:4]), rounds=2))
     with serving(folder / "app") as app:
         client, server = Client(app.url, verbose=False, download_files=folder), psutil.Process(app.pid)
+        while server.cpu_percent(2) > 2:  # It is still drawing its gallery.
+            pass
         tell("API, on the server", each(api, photos, clock=lambda: sum(server.cpu_times()[:2])))
 
 
