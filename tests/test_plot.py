@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,18 +13,19 @@ from hypothesis import strategies as st
 
 from sketchcbr import SketchError, sketch
 from sketchcbr.draw.strokes import Strokes
-from sketchcbr.geometry import blur, fill
+from sketchcbr.geometry import blur, fill, transform
+from sketchcbr.imagine.guide import direction
+from sketchcbr.plot.curves import LOOPS, along, looped
+from sketchcbr.plot.inlay import inlay
 from sketchcbr.plot.plotting import plot
+from sketchcbr.plot.shading import Coat
+from sketchcbr.plot.sheet import Sheet
 from sketchcbr.render.route import lengths, ordered
 from sketchcbr.render.svg import to_svg
 from sketchcbr.see import landmarks
 
 MM = vpype.convert_length("1mm")
 INKSCAPE = "{http://www.inkscape.org/namespaces/inkscape}"
-
-
-def on_paper(result, width=128):
-    return replace(result.page, mm=width / max(result.page.size))
 
 
 def read_back(page):
@@ -42,7 +44,7 @@ def ink(page, view):
 
 @pytest.fixture(scope="module")
 def page(sitter):
-    return on_paper(sketch(sitter, "bold", size=512, exaggeration=0))
+    return replace(sketch(sitter, "bold", size=512, exaggeration=0).page, mm=0.25)
 
 
 @pytest.fixture(scope="module")
@@ -69,12 +71,14 @@ def test_lengths_count_the_way_from_the_corner_and_back():
 
 
 def test_an_svg_has_millimetres_numbered_layers_and_little_travel(page):
-    svg = to_svg(page)
-    root, document = ElementTree.fromstring(svg), vpype.read_multilayer_svg(io.StringIO(svg), 1, crop=False)
-    layers = [(g.get("id"), g.get(INKSCAPE + "label")) for g in root if g.get(INKSCAPE + "groupmode") == "layer"]
-    assert layers == [("light", "1 light"), ("medium", "2 medium"), ("dark", "3 dark")]
-    assert root.get("width") == "128mm" and document.page_size == pytest.approx((128 * MM, 128 * MM), rel=1e-3)
-    assert sorted(document.layers) == [1, 2, 3] and document.pen_up_length() < 0.6 * document.length()
+    root = ElementTree.fromstring(to_svg(page))
+    layers = [layer for layer in root if layer.get(INKSCAPE + "groupmode") == "layer"]
+    names = [(layer.get("id"), layer.get(INKSCAPE + "label")) for layer in layers]
+    assert names == [("light", "1 light"), ("medium", "2 medium"), ("dark", "3 dark")]
+    assert (root.get("width"), root.get("height"), root.get("viewBox")) == ("128mm", "128mm", "0 0 512 512")
+    paths = [np.array([xy.split(",") * 2 for xy in own.get("d")[1:].split()], float) for g in layers for own in g]
+    down, up = lengths(Strokes.of(paths))
+    assert len(paths) > 500 and up < 0.6 * down
 
 
 def test_a_cut_out_s_paper_is_a_layer_that_is_not_plotted(plotted):
@@ -83,7 +87,7 @@ def test_a_cut_out_s_paper_is_a_layer_that_is_not_plotted(plotted):
     assert root[0][0].get("d") == "M0.5,0.5 9.5,0.5 9.5,9.5Z"
 
 
-@pytest.mark.parametrize(("width", "pen", "minutes"), [(128, 0.5, 1), (128, 0.5, 2), (277, 0.2, 8)])
+@pytest.mark.parametrize(("width", "pen", "minutes"), [(128, 0.5, 1), (128, 0.5, 2), (277, 0.2, 4)])
 def test_a_plot_spends_its_time_and_no_more(page, width, pen, minutes):
     drawn = plot(replace(page, mm=width / 512), pen, minutes)
     seconds, lines = read_back(drawn.page)
@@ -129,3 +133,53 @@ def test_the_pen_keeps_off_what_was_erased(page, plotted, sitter):
     drawn, whole = (ink(own.page, sitter.head) for own in (plot(replace(page, figures=[erased]), 0.5, 5), plotted))
     face = fill(drawn.shape, sitter.head.mesh[landmarks.OVAL])
     assert (drawn * face)[:, : middle - 8].max() == 0 and drawn[:, middle:].sum() > 0.9 * whole[:, middle:].sum()
+
+
+def test_a_plot_follows_the_exaggeration(sitter):
+    page = replace(sketch(sitter, "bold", size=512, exaggeration=4).page, mm=0.25)
+    (figure,), lids, drawn = page.figures, sitter.head.mesh[[159, 386]], plot(page, 0.5, 1).page
+    places = transform(figure.to_page, figure.seat.warp.points(lids))
+    light = replace(drawn, figures=drawn.figures[:1]).light()
+    assert np.abs(places - transform(figure.to_page, lids)).max() > 3
+    assert (along(blur(1 - light, 2), places) > 0.3).all()
+
+
+@pytest.mark.parametrize("how", [{"method": "lines"}, {"artist": Path(__file__).parent / "artist-v1"}])
+def test_a_line_drawing_and_an_artist_without_marks_are_plotted(sitter, how):
+    page = replace(sketch(sitter, size=len(sitter.head.grey), exaggeration=0, **how).page, mm=0.4)
+    drawn, hair = ink(plot(page, 0.5, 5).page, sitter.head), sitter.head.parts.hair > 0.9
+    assert (along(drawn, sitter.head.mesh[[468, 473]] + (-1, 1)) > 0.5).all()
+    assert (drawn[hair].mean() > 0.2) == ("artist" in how)
+
+
+def test_the_pen_keeps_off_what_a_nearer_figure_covers(page, plotted, sitter):
+    (figure,), hidden = page.figures, np.zeros(sitter.head.shape, np.uint8)
+    hidden[:, 150:] = 255
+    covered = replace(figure, subject=figure.subject._replace(hidden=hidden))
+    drawn = ink(plot(replace(page, figures=[covered]), 0.5, 5).page, sitter.head)
+    assert drawn[:, 152:].max() == 0 and drawn[:, :148].sum() > 0.9 * ink(plotted.page, sitter.head)[:, :148].sum()
+
+
+def test_curls_loop_about_their_course():
+    course = np.column_stack([np.arange(200.0), np.zeros(200)])
+    path = looped(course, 3, 1, np.random.default_rng(0))
+    assert 3 < np.abs(path[:, 1]).max() < 4.5 and (np.diff(path[:, 0]) < 0).mean() > 0.2
+    assert np.hypot(*np.diff(path, axis=0).T).sum() == pytest.approx(200 * LOOPS, rel=0.25)
+
+
+@pytest.mark.parametrize("pen", [0.4, 1.2, 3])
+@pytest.mark.parametrize("tone", [0.3, 0.6])
+def test_a_coat_has_the_tone_that_is_asked_for(pen, tone):
+    flat = np.full((120, 120), tone, np.float32)
+    paths = Coat("curls", flat, np.stack([flat, 0 * flat]), 9, 200).strokes(Sheet(flat.shape, pen), 1, 0)
+    length = sum(np.hypot(*np.diff(path, axis=0).T).sum() for path in paths)
+    assert length * pen / flat.size == pytest.approx(tone, rel=0.3)
+
+
+def test_a_dark_line_is_inked_once_and_faint_tone_is_left():
+    rows, columns = np.indices((60, 200))
+    wave = 30 + 8 * np.sin(columns / 25)
+    line = (np.exp(-0.5 * (rows - wave) ** 2) * (np.abs(columns - 100) < 80)).astype(np.float32)
+    (path,) = inlay(line + 0.1, 0 * line + 0.3, direction(line).transpose(2, 0, 1).copy(), 2.5)
+    assert np.ptp(path[:, 0]) == pytest.approx(160, abs=5)
+    assert path[:, 1] == pytest.approx(30 + 8 * np.sin(path[:, 0] / 25), abs=0.5)

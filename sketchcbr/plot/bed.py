@@ -5,18 +5,18 @@ from math import ceil
 import cv2
 import numpy as np
 
-from sketchcbr.draw.exaggerate import exaggerated
 from sketchcbr.draw.eyes import runs
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.geometry import transform
-from sketchcbr.plot.sheet import Paths, along
+from sketchcbr.plot.curves import Paths, along
+from sketchcbr.plot.subject import subject_of
 from sketchcbr.render import raster
 from sketchcbr.render.page import Figure
 from sketchcbr.render.route import lengths, ordered
 
 DOWN, UP, LIFT = 50, 150, 0.3  # Millimetres a second with the pen down and up, and seconds for each path
 SMOOTH = 0.02  # Millimetres by which a path may stray to save points
-GONE = (0.06, 0.01)  # Ink that was more than the one, and is now less than the other, was erased or covered.
+GONE = (0.06, 0.01)  # Ink that was more than the one, and is now less than the other, was erased.
 
 
 def seconds_of(strokes: Strokes, mm: float) -> float:
@@ -31,26 +31,25 @@ class Bed:
     def __init__(self, figure: Figure, mm: float, pen: float) -> None:
         self.to_page, self.mm, self.width = figure.to_page, mm, pen / mm
         self.pen = self.width / figure.to_page[0, 0]  # In canvas pixels
-        self.warp, self.room, self.darkness = None, np.ones(figure.shape, np.float32), 1.0
-        if (subject := figure.subject) and subject.whole.tone.any():
-            self.warp = exaggerated(subject.view(), subject.artist.cases, subject.artist.trust, subject.exaggeration)
+        self.warp, self.room, self.darkness = None, np.ones(figure.shape, bool), 1.0
+        if subject := subject_of(figure):
+            self.warp = figure.seat.warp if figure.seat else None
             before, now = _ink(subject.whole), _ink(figure)
             gone, kept = (before > GONE[0]) & (now < GONE[1]), now > 3 * GONE[1]
-            self.room = (_distance(kept) <= _distance(gone)).astype(np.float32)
+            self.room = _distance(kept) <= _distance(gone)  # Bare paper goes with the nearest ink.
+            if subject.hidden is not None:
+                self.room &= subject.hidden < 128
             self.darkness = float((now[kept].sum() + 1) / (before[kept].sum() + 1))
 
     def laid(self, paths: Paths) -> Strokes:
         """Return strokes on the page. The pen is not lifted over a gap that it would close anyway."""
         points = np.vstack([np.empty((0, 2)), *paths])
         points = self.warp.points(points) if self.warp and paths else points
-        ends, placed = np.cumsum([len(path) for path in paths], dtype=int), transform(self.to_page, points)
-        shown = zip(
-            np.split(placed.astype(np.float32), ends), np.split(along(self.room, points) > 0.5, ends), strict=True
-        )
-        parts = (cv2.approxPolyDP(run, SMOOTH / self.mm, False)[:, 0] for own in shown for run in runs(*own))
-        strokes = ordered(
-            Strokes.of([np.column_stack([part, [(self.width, 1)] * len(part)]) for part in parts if len(part) > 1])
-        )
+        placed, shown = transform(self.to_page, points).astype(np.float32), along(self.room, points) > 0.5
+        ends = np.cumsum([len(path) for path in paths], dtype=int)
+        parts = (run for own in zip(np.split(placed, ends), np.split(shown, ends), strict=True) for run in runs(*own))
+        simple = (cv2.approxPolyDP(part, SMOOTH / self.mm, closed=False)[:, 0] for part in parts)
+        strokes = ordered(Strokes.of([np.c_[own, [(self.width, 1)] * len(own)] for own in simple if len(own) > 1]))
         hops = np.hypot(*(strokes.points[strokes.ends[:-1], :2] - strokes.points[strokes.ends[:-1] - 1, :2]).T)
         return ordered(Strokes(strokes.points, np.r_[strokes.ends[:-1][hops > self.width], strokes.ends[-1:]]))
 

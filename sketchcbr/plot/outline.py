@@ -1,52 +1,50 @@
-"""The outline in pen: the jaw, the silhouette, the borders of parts, and ears, collars and folds."""
+"""The outline in pen: the jaw, the silhouette and the borders of parts, and then ears, collars and folds."""
 
 import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from sketchcbr.draw.eyes import runs
 from sketchcbr.draw.strokes import Hand
 from sketchcbr.draw.trace import trace
 from sketchcbr.geometry import blur
-from sketchcbr.plot.sheet import Sheet, along
+from sketchcbr.plot.curves import Paths, along, around, looped, stretches
+from sketchcbr.plot.sheet import Sheet
 from sketchcbr.plot.study import Study
 
-OTHER_T, WORTH = 0.36, 7
+SHORTEST = 10  # Pixels
+FAINTEST, WORTH = 0.36, 9  # A fold's least strength, and the least sum of that along it
 
 
-def rim(share: np.ndarray, steady: float = 3) -> list[np.ndarray]:
-    found = cv2.findContours((blur(share, 2) > 0.5).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
-    rings = [np.roll(ring[:, 0], -ring[:, 0, 1].argmax(), 0) for ring in found if len(ring) > 30]
-    return [gaussian_filter1d(ring.astype(float), steady, axis=0, mode="wrap") for ring in rings]
-
-
-def outline(study: Study, sheet: Sheet) -> list[np.ndarray]:
-    plan = study.plan
-    view, seen, pen, parts = plan.view, plan.seen, sheet.pen, plan.seen.parts
-    paths: list[np.ndarray] = []
-    inside = cv2.erode(view.inside, np.ones((7, 7), np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=0)
-
-    def add(lines: list[np.ndarray], where: np.ndarray, shortest: int = 10) -> None:
-        for line in lines:
-            shown = gaussian_filter1d(along((where * (inside > 0.3)).astype(np.float32), line), 2) > 0.5
-            for part in runs(line, shown, shortest):
-                paths.extend(sheet.fit(part, 2 * pen + 1.5, shortest))
-
-    add(
-        [study.template["jaw"]],
-        (blur(parts.skin, 3) > 0.25) & (blur(parts.beard, 2) < 0.3) & (seen.hidden < 0.5) & (blur(parts.ear, 2) < 0.3),
+def outlines(study: Study, sheet: Sheet) -> Paths:
+    view, seen, parts = study.plan.view, study.plan.seen, study.plan.seen.parts
+    inside = cv2.erode(view.inside, np.ones((7, 7), np.uint8), borderType=cv2.BORDER_CONSTANT, borderValue=0) > 0.3
+    hair, beard = blur(parts.hair, 3), blur(parts.beard, 3)
+    bare_jaw = (blur(parts.skin, 3) > 0.25) & (beard < 0.3) & (seen.hidden < 0.5) & (blur(parts.ear, 2) < 0.3)
+    bare_jaw &= blur(study.face, 5) < 0.85  # Its far side may be behind the nose and lips.
+    wanted = (
+        ([study.template["jaw"]], bare_jaw),
+        (around(view.mask), hair * bool(study.curls) + beard < 0.5 * blur(view.mask, 3)),  # These make their own edge.
+        (around(seen.skin + parts.beard), (beard < 0.2) & ((hair < 0.2) | ~study.above_eyes)),
+        *((around(thing), inside) for thing in (parts.headwear, parts.hand, parts.mask, seen.lenses, parts.tongue)),
     )
-    hairy = blur(parts.hair + parts.beard, 3) / (blur(view.mask, 3) + 0.01)
-    add(rim(view.mask), (hairy < 0.5) | (plan.manner.combed + view.parsed.hair["cropped"] > 0.5))
-    add(
-        rim(seen.skin + parts.beard),
-        (blur(parts.beard, 3) < 0.2)
-        & ((blur(parts.hair, 3) < 0.2) | (np.arange(view.shape[0])[:, None] > view.mesh[168, 1])),
-    )
-    for thing in (parts.headwear, parts.hand, parts.mask, seen.lenses, parts.tongue):
-        add(rim(thing), inside > 0)
-    near = (np.maximum(seen.face, seen.parts.glasses) > 0.7) & (seen.hidden < 0.5)
-    for line in trace(plan.lines, near, Hand(line_threshold=OTHER_T)).paths():
-        if along(plan.lines, line[:, :2]).sum() > WORTH:
-            paths += sheet.fit(line[:, :2], 2 * pen + 1, 8)
+
+    def shown(lines: Paths, where: np.ndarray) -> Paths:
+        return [part for line in lines for part in stretches(line, where & inside, 0.5, SHORTEST)]
+
+    paths = [part for own in wanted for line in shown(*own) for part in sheet.fit(line, 2 * sheet.pen + 1.5, SHORTEST)]
+    if study.curls:
+        rng, edges = np.random.default_rng(study.plan.touch.seed), shown(around(blur(parts.hair, 2) ** 3), inside)
+        paths += [looped(sheet.put(edge), study.curls, sheet.pen, rng) for edge in edges]
     return paths
+
+
+def folds(study: Study, sheet: Sheet) -> Paths:
+    """Return the other lines off the face and scalp, the strongest first."""
+    seen, lines = study.plan.seen, study.plan.lines
+    scalp = (blur(seen.parts.skin, 2) > 0.8) & study.above_eyes
+    face = (np.maximum(study.face, seen.parts.glasses) > 0.7) & (seen.hidden < 0.5)
+    traced = trace(lines, face | scalp, Hand(line_threshold=FAINTEST)).paths()
+    smooth = [gaussian_filter1d(line[:, :2], 2, 0, mode="nearest") for line in traced]
+    worths = np.array([along(lines, line).sum() for line in smooth]) * study.plan.touch.detail
+    kept = (smooth[n] for n in np.argsort(-worths) if worths[n] > WORTH)
+    return [part for line in kept for part in sheet.fit(line, 2 * sheet.pen + 1, SHORTEST)]

@@ -7,19 +7,23 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchcbr.cores import serial_blas
+from sketchcbr.draw.eyes import runs
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.errors import SketchError
 from sketchcbr.plot import face
 from sketchcbr.plot.bed import Bed, seconds_of
-from sketchcbr.plot.outline import outline
-from sketchcbr.plot.shading import hair, shade
-from sketchcbr.plot.sheet import Paths, Sheet
+from sketchcbr.plot.curves import Paths
+from sketchcbr.plot.outline import folds, outlines
+from sketchcbr.plot.shading import coats
+from sketchcbr.plot.sheet import Sheet
 from sketchcbr.plot.study import Study, study_of
+from sketchcbr.plot.subject import subject_of
 from sketchcbr.render.page import Figure, Page
 
 SPARE = 0.005  # The share of the time that is left for the rounding in a file
-DARKS = 0.5  # The most that the face's darks get of the time that the lines leave
+DARKS, FOLDS = 0.5, 0.15  # The most that the face's darks and the folds get of the time that the lines leave
 NIB = 1.2  # Canvas pixels. When time is short, a finer pen draws the face as one of up to this width would.
+PRESSED = 0.08  # A line drawing's pressure below which it has a glint
 TRIES, CLOSE = 5, 0.96  # At a density for hair and shade, and the share of their time that is enough
 
 
@@ -48,18 +52,17 @@ def plot(page: Page, pen: float, minutes: float) -> Plot:
 
 def _drawn(figure: Figure, bed: Bed, seconds: float) -> list[Paths]:
     """Return a figure's stages. They take over `seconds` only if the barest lines do."""
-    sheet, subject = Sheet(figure.shape, bed.pen), figure.subject
-    if subject is None or not subject.whole.tone.any():  # It is a line drawing already.
-        pressed = (run for path in figure.strokes.paths() for run in [path] if path[:, 3].max() > 0.05)
+    sheet, subject = Sheet(figure.shape, bed.pen), subject_of(figure)
+    if subject is None:
+        pressed = (run for path in figure.strokes.paths() for run in runs(path, path[:, 3] > PRESSED))
         return [[part for path in pressed for part in sheet.fit(path[:, :2], 0.6 * bed.pen, 2)]]
     study = study_of(subject.view(), subject.artist)
-    sure, outlines = face.sure_lines(study, sheet), outline(study, sheet)
-    if (spent := bed.seconds(sure, outlines)) > seconds:
-        return [sure, outlines]
-    darks = _darks(study, sheet, bed, DARKS * (seconds - spent))
-    features = sure + [sheet.put(path) for path in darks]
-    rest = _shading(study, sheet, bed, seconds - bed.seconds(features, outlines))
-    return [features, outlines, rest]
+    features, outline = face.sure_lines(study, sheet), outlines(study, sheet)
+    if (spent := bed.seconds(features, outline)) >= seconds:
+        return [features, outline]
+    features += map(sheet.put, _darks(study, sheet, bed, DARKS * (seconds - spent)))
+    outline += bed.within(folds(study, sheet), FOLDS * (seconds - spent))
+    return [features, outline, _shading(study, sheet, bed, seconds - bed.seconds(features, outline))]
 
 
 def _darks(study: Study, sheet: Sheet, bed: Bed, seconds: float) -> Paths:
@@ -70,11 +73,12 @@ def _darks(study: Study, sheet: Sheet, bed: Bed, seconds: float) -> Paths:
 
 
 def _shading(study: Study, sheet: Sheet, bed: Bed, seconds: float) -> Paths:
-    """Thin hair and shade evenly until they fit. They are never darker than the artist would have them."""
-    gain = most = bed.darkness
+    """Thin hair and shade evenly until they fit. With time to spare they keep their tone."""
+    gain = most = bed.darkness * study.plan.touch.detail**0.5
+    layers = coats(study)
     for _ in range(TRIES):
         own = sheet.copy()
-        paths = hair(study, own, gain) + shade(study, own, gain)
+        paths = [path for coat in layers for path in coat.strokes(own, gain, study.plan.touch.seed)]
         share = bed.seconds(paths) / seconds
         if share <= 1 and (gain == most or share > CLOSE):
             break

@@ -1,53 +1,87 @@
-"""Hair and shade in pen, as dense as the time allows."""
+"""Hair, beard and shade in pen. Each is a coat of evenly spaced strokes, which can be thinned to save time."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
-from sketchcbr.draw.eyes import runs
 from sketchcbr.draw.tone import beard_share, hair_share
-from sketchcbr.geometry import blur, local_mean, remap
+from sketchcbr.geometry import blur, fill, local_mean
 from sketchcbr.imagine.guide import direction
+from sketchcbr.marks.tone import AROUND_MOUTH
 from sketchcbr.marks.zones import zones_of
+from sketchcbr.plot.curves import LOOPS, Paths, along, looped
 from sketchcbr.plot.sheet import Sheet
 from sketchcbr.plot.study import Study
 
+DENSEST = 0.68  # The share of the paper that strokes may cover. With more they would run together.
+FAIREST, CONTRAST, LOCKS = 0.1, 1.6, 0.35  # White hair's ink, the power that deepens its shadows, and its clumping
+INK = {"hair": 1.15, "curls": 1, "beard": 0.95, "cloth": 1.5, "body": 1.7, "face": 1.1}  # Beside the artist's
+WIDEST = {"hair": 30, "curls": 40, "beard": 12, "cloth": 5.5, "body": 4.2, "face": 3.1}  # Pixels between strokes
+FOLDED, TANGLED = 2.5, 25  # Weights in the strokes' direction: of folds in cloth, and of blurred noise in curls
+PATCH = {"cloth": 7, "body": 9, "face": 17}  # Pixels across the least shadow. A few ticks would look like stubble.
+MUZZLE = [*AROUND_MOUTH[:5], 378, 152, 149, *AROUND_MOUTH[-4:]]  # Hatching here is taken for a beard.
 
-def spaced(tone: np.ndarray, pen: float, faintest: float) -> np.ndarray:
-    return np.where(tone > faintest, pen / np.maximum(tone, faintest), 0).astype(np.float32)
+
+class Coat(NamedTuple):
+    name: str
+    tone: np.ndarray  # (H, W) float32, 0 where it has no strokes
+    field: np.ndarray  # (2, H, W) float32 doubled angles
+    shortest: float  # Pixels in a stroke
+    longest: float
+    radius: float = 0  # Of the strokes' loops, if they make any
+
+    def strokes(self, sheet: Sheet, gain: float, seed: int) -> Paths:
+        """Put down strokes that give `gain` times the tone. A tone that is too faint for the pen is left as paper."""
+        rng, tone = np.random.default_rng(seed), np.minimum(gain * INK[self.name] * self.tone, DENSEST)
+        spacing = (sheet.pen * (LOOPS if self.radius else 1) / (tone + 1e-9)).astype(np.float32)
+        spacing[spacing > WIDEST[self.name] / min(gain, 1) ** 0.5] = 0
+        paths = sheet.comb(spacing, self.field, max(self.shortest, 3 * sheet.pen), self.longest, rng)
+        if not self.radius:
+            return paths
+        radii = np.clip([0.45 * np.median(along(spacing, path)) for path in paths], self.radius, 2 * self.radius)
+        return [looped(path, radius, sheet.pen, rng) for path, radius in zip(paths, radii, strict=True)]
 
 
-def hair(study: Study, sheet: Sheet, gain: float) -> list[np.ndarray]:
-    plan, tone = study.plan, study.tone
-    seen, pen = plan.seen, sheet.pen
-    share = blur(hair_share(seen), 1.5)
+def coats(study: Study) -> list[Coat]:
+    """Return the coats, the most needed first."""
+    return [_hair(study), _beard(study), *_shades(study)]
+
+
+def _hair(study: Study) -> Coat:
+    plan, manner, view = study.plan, study.plan.manner, study.plan.view
+    share = blur(hair_share(plan.seen), 1.5)
+    # A stroke cannot fade, so the tone is carried to the hair's edge, where locks end at different lengths.
+    tone = local_mean(study.tone / (view.inside**2 + 1e-3), share**4 * view.inside, 2, 1e-5).clip(0, 1) ** CONTRAST
+    shown = (share > 0.35) & (view.inside > 0.35 - 0.25 * plan.locks.clip(-1, 1))
     field = np.stack([blur(part * share, 3.5) for part in plan.hair.field])
     field /= np.hypot(*field) + 0.02
-    field += 2 * direction(blur(plan.view.mask, 3), 3).transpose(2, 0, 1) * plan.manner.combed
-    t = local_mean(tone, share, 1.5, 1e-3)
-    t = (gain * (0.1 + t**1.7)).clip(0, 0.7) * (share > 0.4) * (plan.view.inside > 0.3)
-    paths = sheet.comb(spaced(t, pen, 0.01), field, 12, max(plan.manner.longest, 30), 0.45)
-    b = beard_share(seen) * (1 - zones_of(plan.view).lips)
-    t = (0.7 * gain * blur(tone, 1.5)).clip(0, 0.5) * (b > 0.3)
-    return paths + sheet.comb(spaced(t, pen, 0.03), plan.beard.field, 5, 2 * plan.beard.longest)
+    outline = 2 * direction(blur(view.mask, 3), 3).transpose(2, 0, 1)  # Strokes that are near it follow it.
+    if study.curls:
+        noise = np.random.default_rng(plan.touch.seed).standard_normal(field.shape, np.float32)
+        field += outline + manner.curl * (TANGLED * np.stack([blur(part, 7) for part in noise]) - field)
+        return Coat("curls", (2 * FAIREST + tone) * shown, field, 3, 70, study.curls)
+    tone = (FAIREST + tone) * (1 + LOCKS * blur(plan.locks, 1.5)) * shown
+    shortest, longest = np.clip(manner.longest / 8, 5, 16), max(1.5 * manner.longest, 12)
+    return Coat("hair", tone, field + manner.combed * outline, shortest, longest)
 
 
-def ruled(
-    tone: np.ndarray, sheet: Sheet, gap: float, slant: float, levels: np.ndarray, shortest: int
-) -> list[np.ndarray]:
-    side = np.hypot(*tone.shape) / 2
-    t, rows = np.arange(-side, side), np.arange(-side, side, gap)
-    z = (t + 1j * (rows[:, None] + t * t / 1500)) * np.exp(1j * slant) + complex(*tone.shape[::-1]) / 2
-    lines = np.dstack([z.real, z.imag])
-    values = gaussian_filter1d(remap(tone, lines, 0), 1.5, axis=1)
-    paths = []
-    for n, (line, value) in enumerate(zip(lines, values, strict=True)):
-        paths += runs(line, (value > levels[n % len(levels)]) & sheet.clear(line, 0.8 * sheet.pen), shortest)
-    return paths
+def _beard(study: Study) -> Coat:
+    plan = study.plan
+    shown = np.float32(1) * (beard_share(plan.seen) * (1 - zones_of(plan.view).lips) * plan.view.inside > 0.25)
+    tone = local_mean(study.tone, shown, 1.5, 1e-3) * shown
+    return Coat("beard", tone, plan.beard.field, 5, 2.5 * plan.beard.longest)
 
 
-def shade(study: Study, sheet: Sheet, gain: float) -> list[np.ndarray]:
-    seen, tone = study.plan.seen, study.tone
-    skin = tone * (seen.skin > 0.6) * (1 - seen.face)
-    gap = 2.6 * sheet.pen / min(gain, 1) ** 0.5
-    paths = ruled(skin, sheet, gap, study.slant, np.array([0.2]), 9)
-    return paths + ruled(tone * seen.cloth, sheet, gap, study.slant, np.array([0.15, 0.7, 0.35, 0.7]) / gain, 14)
+def _shades(study: Study) -> Iterator[Coat]:
+    """Hatching lies on the artist's slant, and on cloth it leans with the folds."""
+    seen, view = study.plan.seen, study.plan.view
+    tone = np.maximum(blur(study.tone, 1.5), seen.lenses * seen.texture.darkness)
+    slant = np.stack([np.full_like(tone, part(2 * study.slant)) for part in (np.cos, np.sin)])
+    field = slant + FOLDED * seen.texture.sweep * (seen.cloth - seen.lenses)
+    bare = (seen.skin > 0.6) & (blur(np.maximum(seen.features, fill(view.shape, view.mesh[MUZZLE])), 2) < 0.3)
+    head = (study.face > 0.5) | study.above_eyes
+    for name, where in {"cloth": seen.cloth > 0.5, "body": bare & ~head, "face": bare & head}.items():
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (PATCH[name],) * 2)
+        yield Coat(name, cv2.morphologyEx(tone * where, cv2.MORPH_OPEN, disc), field, 9, 70)

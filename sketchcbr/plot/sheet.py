@@ -7,9 +7,9 @@ import numpy as np
 from sketchcbr.compiled import kernel
 from sketchcbr.draw.eyes import runs
 from sketchcbr.draw.strokes import heading, read, smooth
-from sketchcbr.geometry import remap
+from sketchcbr.plot.curves import Paths, along
 
-Paths = list[np.ndarray]  # Each is (n, 2) canvas pixels, with a point at least every pixel or so.
+CLOSEST = 0.4  # The share of the spacing within which a combed stroke stops short of another
 _STEPS = 300  # Each way
 
 
@@ -27,43 +27,34 @@ class Sheet:
         _mark(self.gaps, self.fine, np.ascontiguousarray(path, np.float64), 3 * self.pen + 3)
         return path
 
-    def clear(self, path: np.ndarray, gap: float) -> np.ndarray:
-        """Return which of a path's points are at least `gap` from every stroke."""
-        return along(self.gaps, path * self.fine) >= gap
-
-    def fit(self, path: np.ndarray, gap: float, shortest: float) -> list[np.ndarray]:
+    def fit(self, path: np.ndarray, gap: float, shortest: float) -> Paths:
         """Put down the stretches of a path that do not run beside another. They may meet it, and cross it."""
-        clear, reach = self.clear(path, gap), np.ones(2 * round(gap) + 1)
+        clear, reach = along(self.gaps, path * self.fine) >= gap, np.ones(2 * round(gap) + 1)
         near = np.convolve(clear, reach)[len(reach) // 2 :][: len(path)] > 0
-        return [self.put(path[own]) for own in runs(np.arange(len(path)), near) if clear[own].sum() >= shortest]
+        parts = runs(np.arange(len(path)), near)
+        return [self.put(path[own]) for own in parts if clear[own].sum() >= max(shortest, 1.5 * self.pen)]
 
     def comb(
-        self, spacing: np.ndarray, field: np.ndarray, shortest: float, longest: float, closest: float = 0.55
-    ) -> list[np.ndarray]:
+        self, spacing: np.ndarray, field: np.ndarray, shortest: float, longest: float, rng: np.random.Generator
+    ) -> Paths:
         """Put down strokes along a `field`, wherever the (H, W) `spacing` is not 0: long ones first, in the dark.
 
-        After Jobard and Lefer (1997), a stroke ends when it comes within `closest` of the spacing of another.
+        After Jobard and Lefer (1997), a stroke ends when it comes too near another.
         """
         stride = max(1, int(0.7 * spacing[spacing > 0].min(initial=9)))
         seeds = stride * np.argwhere(spacing[::stride, ::stride] > 0)
-        rng = np.random.default_rng(0)
         seeds = seeds[np.argsort(spacing[tuple(seeds.T)] * rng.uniform(1, 1.1, len(seeds))), ::-1]
         starts = seeds + rng.uniform(-0.5, 0.5, seeds.shape)
         paths = []
         for least in (0.6 * longest, (0.6 * longest * shortest) ** 0.5, shortest):
-            paths += _comb(self.gaps, self.fine, spacing, field, starts, max(least, shortest), float(longest), closest)
+            paths += _comb(self.gaps, self.fine, spacing, field, starts, max(least, shortest), float(longest))
         return paths
-
-
-def along(picture: np.ndarray, path: np.ndarray) -> np.ndarray:
-    """Return an (H, W) float32 picture's values on a path, and 0 where it leaves the picture."""
-    rows = np.resize(path, (len(path) // 1024 + 1, min(len(path) + 1, 1024), 2))  # OpenCV limits a map's width.
-    return remap(picture, rows, 0).ravel()[: len(path)]
 
 
 @kernel
 def _mark(gaps: np.ndarray, fine: float, path: np.ndarray, reach: float) -> None:
-    for n in range(0, len(path) - 1):
+    """Note the distance to a path within `reach`. Far from it, every third segment is enough."""
+    for n in range(len(path) - 1):
         ax, ay = path[n, 0] * fine, path[n, 1] * fine
         dx, dy, span = path[n + 1, 0] * fine - ax, path[n + 1, 1] * fine - ay, (reach if n % 3 == 0 else 2) * fine + 1
         scale = 1 / (dx * dx + dy * dy + 1e-9)
@@ -83,8 +74,7 @@ def _comb(
     starts: np.ndarray,
     shortest: float,
     longest: float,
-    closest: float,
-) -> list[np.ndarray]:
+) -> Paths:
     paths, path = [], np.empty((2 * _STEPS + 1, 2))
     for n in range(len(starts)):
         x, y = starts[n, 0], starts[n, 1]
@@ -93,8 +83,8 @@ def _comb(
             continue
         dx, dy = heading(field, x, y, 1.0, 0.0)
         steps = min(int(longest * (0.35 + 0.3 * (n * 0.618 % 1))) + 2, _STEPS)
-        first = _STEPS - _run(gaps, fine, spacing, field, x, y, -dx, -dy, closest, path[_STEPS::-1][:steps])
-        last = _STEPS + _run(gaps, fine, spacing, field, x, y, dx, dy, closest, path[_STEPS::1][:steps])
+        first = _STEPS - _run(gaps, fine, spacing, field, x, y, -dx, -dy, path[_STEPS::-1][:steps])
+        last = _STEPS + _run(gaps, fine, spacing, field, x, y, dx, dy, path[_STEPS::1][:steps])
         if last - first >= shortest:
             stroke = path[first : last + 1].copy()
             for axis in range(2):
@@ -114,7 +104,6 @@ def _run(
     y: float,
     dx: float,
     dy: float,
-    closest: float,
     path: np.ndarray,
 ) -> int:
     """Walk with the field, and return the last step. The hand has weight, and lifts rather than turn a corner."""
@@ -122,7 +111,7 @@ def _run(
         gap = read(gaps, x * fine, y * fine)
         apart = spacing[int(y + 0.5), int(x + 0.5)] if gap else 0.0
         u, v = heading(field, x + 2 * dx, y + 2 * dy, dx, dy)
-        if step and (not apart or gap < closest * apart or u * dx + v * dy < 0.75):
+        if step and (not apart or gap < CLOSEST * apart or u * dx + v * dy < 0.75):
             return step - 1
         path[step, 0], path[step, 1] = x, y
         dx, dy = 0.75 * dx + 0.25 * u, 0.75 * dy + 0.25 * v
