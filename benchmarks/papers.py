@@ -8,7 +8,6 @@ Three pairs are held out and shown, and an artist is trained on the rest. The fi
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from unittest import mock
@@ -21,14 +20,14 @@ from sklearn.model_selection import GroupKFold
 from sketchcbr import Sampling, SketchError
 from sketchcbr.artist.model import Card
 from sketchcbr.cli.artists import bars, opened, tell
+from sketchcbr.compare.evaluate import check_pairs
 from sketchcbr.draw.exaggerate import convex_weights
 from sketchcbr.files import save_bytes
 from sketchcbr.geometry import blur, pixel_grid, remap, similarity, transform, warp_map
 from sketchcbr.learn import retrieval
-from sketchcbr.learn.evaluate import check_pairs
+from sketchcbr.learn.artist import fit_artist, read_pairs
 from sketchcbr.learn.pairs import tighten
 from sketchcbr.learn.selection import FEATURE_COUNTS, REGRESSORS, mrmr
-from sketchcbr.learn.train import read_pairs, train
 from sketchcbr.metrics import nmi
 from sketchcbr.recall.cases import FACE
 from sketchcbr.recall.retrieve import compose, face_of, recall
@@ -53,7 +52,7 @@ def trained(pairs, progress):
         return model
 
     with mock.patch.object(retrieval, "select", watched):
-        artist = train(pairs, Card("figures"), 0, progress)
+        artist = fit_artist(pairs, Card("figures"), 0, progress)
     return artist, lambda model: samples[id(model)][1]
 
 
@@ -189,7 +188,7 @@ def exaggerating(artist, pairs, sittings: list[Sitting]) -> Iterator[tuple[str, 
     mean, grid, fields, shapes = artist.cases.face, pixel_grid(FACE), [], []
     for pair in pairs:
         to_mean = similarity(pair.view.points, mean.points)
-        field = tighten(pair, artist.guide.imagine(replace(pair.view)).ink).field.astype(np.float32)
+        field = tighten(pair, artist.guide.imagine(pair.view).ink).field.astype(np.float32)
         fields.append(remap(field, mean.to_mean(pair.view.points)) @ to_mean[:, :2].T)
         shapes.append(transform(to_mean, pair.view.points))
     rows = []

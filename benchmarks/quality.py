@@ -20,17 +20,17 @@ from sketchcbr.artist.model import Card
 from sketchcbr.draw.exaggerate import exaggerate
 from sketchcbr.easel import run
 from sketchcbr.geometry import remap
+from sketchcbr.learn.artist import fit_artist, read_pairs
 from sketchcbr.learn.fs2k import STYLES, fs2k_pairs
 from sketchcbr.learn.matching import match_folder
 from sketchcbr.learn.pairs import PairFiles, tighten
 from sketchcbr.learn.progress import each, quiet
-from sketchcbr.learn.teach import teach
-from sketchcbr.learn.train import read_pairs, train
 from sketchcbr.metrics import nmi, scores
 from sketchcbr.recall.retrieve import Choice, compose, face_of, recall
 from sketchcbr.see.photo import load_photo
 from sketchcbr.see.sitter import locate
 from sketchcbr.see.view import UNIT
+from sketchcbr.teach import teach
 
 DATA, WORK = map(Path, sys.argv[1:3])
 SETS = ("cuhk", *STYLES)
@@ -59,7 +59,9 @@ def artist(name: str, count: int = 88, merge: int = 0):
     if name != "cuhk":
         return load_artist(name)
     if not ((folder := WORK / f"cuhk-{count}-{merge}") / CARD).exists():
-        save_artist(train(read_pairs(match_folder(DATA / "cuhk/train").pairs[:count])[0], Card(name), merge), folder)
+        save_artist(
+            fit_artist(read_pairs(match_folder(DATA / "cuhk/train").pairs[:count])[0], Card(name), merge), folder
+        )
     return load_artist(folder)
 
 
@@ -86,7 +88,7 @@ def ablation() -> None:
     """Beside the page's scores: the face's squared error in the mean shape, before it is drawn."""
 
     def face_error(pair, hand, without) -> float:
-        imagined, face = hand.guide.imagine(view := replace(pair.view)), hand.cases.face
+        imagined, face = hand.guide.imagine(view := pair.view), hand.cases.face
         error = methods.expect(view, hand, imagined, without)[1].ink - tighten(pair, imagined.ink).neutral
         return np.average(remap(error**2, face.to_mean(pair.view.points)), weights=face.cover)
 

@@ -17,7 +17,7 @@ from gradio_client import Client, handle_file
 from PIL import Image
 from playwright.sync_api import sync_playwright
 from serving import ROOT, serving
-from speed import jpegs, run, seconds, tell
+from timing import jpegs, run, seconds, tell
 from voters import add_trial, answer_over_http
 
 import sketchcbr

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from sketchcbr import narration
 from sketchcbr.artist.model import Artist
 from sketchcbr.cores import serial_blas
 from sketchcbr.draw.exaggerate import exaggerated
@@ -34,11 +35,11 @@ def run(
 ) -> Result:
     """Run a method, or with none the filter, and put its last state on a page. The steps follow the nearest sitter."""
     layout = compose(sitters, size, frame)
-    photo = Step("Photo", "The photo, in the sketch's frame.", lambda: Image.fromarray(photo_on(layout)))
+    photo = Step(*narration.PHOTO, lambda: Image.fromarray(photo_on(layout)))
     if method is None:
         grey = cv2.pencilSketch(np.asarray(photo.image), sigma_s=60, sigma_r=0.07, shade_factor=0.05)[0]
         page = Page(layout.size, [Figure(NO_STROKES, 1 - grey / np.float32(255), grey.shape, np.eye(2, 3))])
-        step = Step("Filter", "OpenCV's pencil filter. It knows nothing of the artist.", page.image)
+        step = Step(*narration.FILTER, page.image)
         return Result.of(page, [photo, step], artist)
 
     nearer: list[Cover] = []
@@ -72,16 +73,11 @@ def run(
     page = page_of(first, *(drawn(member)[1] for member in layout.members[1:]))
     steps = [
         photo,
-        Step("See", _SEE, lambda: points_on(layout, photo.image)),
-        Step("Parse", _PARSE, lambda: parts_on(layout, photo.image)),
-        *(Step(state.title, state.text, partial(picture, state), state.choices) for state in states),
-        Step("Exaggerate", "The features shift the way this artist tends to shift them.", page_of(first).image),
+        Step(*narration.SEE, lambda: points_on(layout, photo.image)),
+        Step(*narration.PARSE, lambda: parts_on(layout, photo.image)),
+        *(Step(*state.words, partial(picture, state), state.choices) for state in states),
+        Step(*narration.EXAGGERATE, page_of(first).image),
     ]
     if len(page.figures) > 1:
-        steps.append(Step("Add the others", _OTHERS, page.image))
+        steps.append(Step(*narration.OTHERS, page.image))
     return Result.of(page, steps, artist)
-
-
-_SEE = "67 points are found on the face. They divide it into nine regions."
-_PARSE = "A network tells hair from hat and skin from sleeve, so each is drawn as what it is."
-_OTHERS = "Everyone else is drawn in the same way, from the nearest back. What a nearer one hides is left out."

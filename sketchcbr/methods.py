@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sketchcbr import narration
 from sketchcbr.artist.model import Artist
 from sketchcbr.cores import both
 from sketchcbr.draw.contours import line_drawing
@@ -25,8 +26,7 @@ from sketchcbr.see.view import View
 
 
 class State(NamedTuple):
-    title: str
-    text: str
+    words: narration.Words
     tone: Callable[[], np.ndarray]  # Most states are never looked at.
     strokes: Strokes = NO_STROKES
     choices: Sequence[Sequence[Choice]] = ()
@@ -41,7 +41,7 @@ def case_based(view: View, artist: Artist, limit: int = MAX_ITERATIONS) -> Itera
     yield from _iterations(choices, lambda so_far: paste(compose(cases, so_far)))
     if limit > 1:
         sharp = paste(sharpen(compose(cases, choices), cases.sketches[_most_used(choices, len(cases.sketches), 32)]))
-        yield State("Sharpen", _SHARPEN, lambda: sharp, choices=choices)
+        yield State(narration.SHARPEN, lambda: sharp, choices=choices)
 
 
 def line_based(view: View, artist: Artist, sampling: Sampling) -> Iterator[State]:
@@ -49,13 +49,11 @@ def line_based(view: View, artist: Artist, sampling: Sampling) -> Iterator[State
     cases = artist.cases
     expected = expected_sketch(face_of(view, cases.face).photo, cases.photos, cases.sketches, sampling)
     expected = cases.face.paste(expected, view.points, view.shape)
-    text = "Each pixel takes the average ink of the examples whose photos look most like this one around it."
-    yield State("Sample", text, lambda: expected)
+    yield State(narration.SAMPLE, lambda: expected)
     strokes = line_drawing(
         view, expected, fit_lines(split(expected)[1], view.mesh, artist.lines), artist.lines, artist.hand
     )
-    text = "The artist's usual lines are bent to fit that picture, or left out. Hair and ears are outlined."
-    yield State("Fit the lines", text, partial(np.zeros_like, expected), strokes)
+    yield State(narration.FIT_LINES, partial(np.zeros_like, expected), strokes)
 
 
 def portrait(view: View, artist: Artist, without: Collection[str] = ()) -> Iterator[State]:
@@ -75,24 +73,22 @@ def _in_marks(planned: Plan, marks: Marks) -> Iterator[State]:
     (features, outlines, _), tone, relief = layers.work, layers.tone, marks.relief(layers)
     yield from _lined(features, outlines, tone)
     lines = Strokes.join(features, outlines)
-    yield State("Weigh the tone", "Each part is given as much ink as this artist gives it.", lambda: tone, lines)
-    text = "A small network chooses the artist's marks for each place: strands, hatching, dots, grain or solid ink."
-    yield State("Make the marks", text, lambda: relief, lines, marked=True)
+    yield State(narration.WEIGH, lambda: tone, lines)
+    yield State(narration.MARKS, lambda: relief, lines, marked=True)
 
 
 def _in_pencil(planned: Plan, hand: Hand) -> Iterator[State]:
     features, outlines, hatching, tone = draw(planned, hand)
     yield from _lined(features, outlines, tone)
     strokes, blank = Strokes.join(features, outlines, hatching), partial(np.zeros_like, tone)
-    yield State("Hair and shade", "Strokes run the way the hair grows, until they are dark enough.", blank, strokes)
-    yield State("Rub in tone", "Soft pencil fills in what the artist would not show as strokes.", lambda: tone, strokes)
+    yield State(narration.HATCH, blank, strokes)
+    yield State(narration.RUB, lambda: tone, strokes)
 
 
 def _lined(features: Strokes, outlines: Strokes, tone: np.ndarray) -> Iterator[State]:
-    blank, text = partial(np.zeros_like, tone), "The artist's usual lines are fitted to the eyes, nose, mouth and jaw."
-    yield State("Draw the features", text, blank, features)
-    text = "Other lines are followed where they lead: ears, glasses, wrinkles, collars."
-    yield State("Trace the rest", text, blank, Strokes.join(features, outlines))
+    blank = partial(np.zeros_like, tone)
+    yield State(narration.FEATURES, blank, features)
+    yield State(narration.TRACE, blank, Strokes.join(features, outlines))
 
 
 def expect(
@@ -102,8 +98,7 @@ def expect(
     cases, guided = artist.cases, "guide" not in without
     if not guided:
         imagined = Imagined(np.zeros_like(imagined.ink), np.zeros_like(imagined.direction))
-    text = "A small network pictures the drawing that this artist would have in mind."
-    states = [State("Imagine", text, lambda: imagined.ink)]
+    states = [State(narration.IMAGINE, lambda: imagined.ink)]
     if "cases" in without:
         return states, imagined
     face = face_of(view, cases.face, imagined.ink if guided else None)
@@ -126,19 +121,13 @@ def expect(
         return states, imagined._replace(ink=states[-1].tone())
     soft, examples = mixed(choices), cases.sketches[_most_used(choices, len(cases.sketches), 4)]
     sharp = pasted(soft + sitting.free * (sharpen(soft, examples, levels=2, search=3) - soft))
-    return [*states, State("Sharpen", _SHARPEN, lambda: sharp, choices=choices)], imagined._replace(ink=sharp)
-
-
-_FIRST_ROUND = "For each of nine parts of the face, the artist recalls how they drew the most similar one."
-_LATER_ROUND = "{} of the 9 parts of the face blend in one more drawing. A part stops when that would gain under 1%."
-_SHARPEN = "Blending blurs. The artist's own drawings show how crisp each patch should be."
+    return [*states, State(narration.SHARPEN, lambda: sharp, choices=choices)], imagined._replace(ink=sharp)
 
 
 def _iterations(choices: list[list[Choice]], tone: Callable[[list[list[Choice]]], np.ndarray]) -> Iterator[State]:
     for count in range(1, max(map(len, choices)) + 1):
         so_far, busy = [own[:count] for own in choices], sum(len(own) >= count for own in choices)
-        text = _FIRST_ROUND if count == 1 else _LATER_ROUND.format(busy)
-        yield State(f"Recall, round {count}", text, partial(tone, so_far), choices=so_far)
+        yield State(narration.recall(count, busy), partial(tone, so_far), choices=so_far)
 
 
 def _most_used(choices: list[list[Choice]], total: int, count: int) -> np.ndarray:

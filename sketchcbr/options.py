@@ -9,8 +9,8 @@ from PIL import ImageColor
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from sketchcbr.errors import OptionError
+from sketchcbr.fonts import font_for
 from sketchcbr.recall.sampling import Sampling
-from sketchcbr.render.caption import font_for
 from sketchcbr.see.parser import PARTS
 
 METHODS = ("portrait", "cbr", "lines", "single-case", "filter")

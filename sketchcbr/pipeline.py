@@ -81,8 +81,7 @@ def chosen_faces(sitters: list[Sitter], numbers: list[int] | None) -> list[Sitte
 
 def default_artist(*methods: str) -> str:
     """Return the shipped name of who draws when no artist is named. Methods that are compared get the same one."""
-    usual = shipped_artist(DEFAULT_ARTIST)
-    return DEFAULT_ARTIST if all(can_draw(usual, method) for method in methods) else PAIRED_ARTIST
+    return PAIRED_ARTIST if set(methods) & set(NEED_PAIRS) else DEFAULT_ARTIST
 
 
 def can_draw(artist: Artist, method: str) -> bool:

@@ -1,5 +1,7 @@
 """A quick sketch of each webcam frame that holds still when the sitter does."""
 
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image
 
@@ -44,8 +46,7 @@ class Preview:
         ink = (artist.hand.darkness * tone + 0.3 * artist.hand.line_pressure * lines).clip(0, 1) * view.inside
         if last:  # Where the photo has not changed, most of the last sketch stays.
             ink += 0.75 * ramp(blur(np.abs(blur(view.grey - last[1].grey, 1.5)), 4), 0.025, 0.006) * (last[2] - ink)
-        view.kept.clear()
-        self._last = (artist, view, ink)
+        self._last = (artist, replace(view), ink)
         medium = artist.marks.habits.medium if artist.marks else Medium()
         figure = Figure(NO_STROKES, ink, view.shape, zoom((-0.5, -0.5), SIZE / len(ink)))
         return Page((SIZE, SIZE), [figure], artist.hand.grain, medium).image()

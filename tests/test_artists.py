@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from sketchcbr import ArtistError, load_artist, pipeline, sketch
 from sketchcbr.artist.catalogue import DEFAULT_ARTIST, listed_names, shipped_names
 from sketchcbr.artist.folder import arrays_name, public_files, save_artist
+from sketchcbr.compare import contenders
 from sketchcbr.options import METHODS
-from sketchcbr.study import contenders
 
 VERSION_1 = Path(__file__).parent / "artist-v1"
 

@@ -7,10 +7,10 @@ import pytest
 from PIL import Image, ImageOps
 from scipy import stats
 
+from sketchcbr.compare.contenders import Unpacked, read_contenders
+from sketchcbr.compare.lineup import Lineup, sitter_of
 from sketchcbr.errors import StudyError
 from sketchcbr.learn.matching import match_folder
-from sketchcbr.study.contenders import Unpacked, read_contenders
-from sketchcbr.study.lineup import Lineup, sitter_of
 from sketchcbr.study.store import Store
 from sketchcbr.study.studies import stored_pictures
 

@@ -7,22 +7,22 @@ import pytest
 from PIL import Image
 
 from sketchcbr import ArtistError, TakenError, TrainingError, load_artist, sketch
-from sketchcbr.artist.hub import model_card
 from sketchcbr.artist.model import Card
 from sketchcbr.artist.report import read_report
 from sketchcbr.cli.artists import _previews
+from sketchcbr.compare.contenders import read_contenders
+from sketchcbr.learn.artist import _from_drawings, read_pairs
 from sketchcbr.learn.drawings import FINEST, ink_of
 from sketchcbr.learn.matching import gather
 from sketchcbr.learn.pairs import DrawingFiles, read_pair
 from sketchcbr.learn.placing import anchors, find_face, from_clicks
 from sketchcbr.learn.review import correct
 from sketchcbr.learn.sources import check_none_lost
-from sketchcbr.learn.train import _from_drawings, read_pairs
 from sketchcbr.learn.verdict import summary
 from sketchcbr.pipeline import NEED_PAIRS
+from sketchcbr.publishing import model_card
 from sketchcbr.see.landmarks import POINTS, face_unit
 from sketchcbr.see.photo import load_photo
-from sketchcbr.study.contenders import read_contenders
 
 
 @pytest.fixture(scope="module")

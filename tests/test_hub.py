@@ -12,8 +12,8 @@ from huggingface_hub import HfApi, constants
 from sketchcbr import ArtistError, SketchError, deploy, load_artist, sketch
 from sketchcbr.artist import calls
 from sketchcbr.artist.folder import save_artist
-from sketchcbr.artist.hub import publish
 from sketchcbr.errors import HubDownError
+from sketchcbr.publishing import publish
 from sketchcbr.study.mirror import Mirror
 from sketchcbr.study.store import Store
 

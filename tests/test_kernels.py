@@ -10,12 +10,12 @@ from scipy.stats import entropy
 from skimage.feature import graycomatrix
 
 from sketchcbr import Sampling, metrics
+from sketchcbr.draw.lay import lay
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.geometry import blur, deform, pixel_grid, remap, transform, warp_map
 from sketchcbr.learn.selection import REGRESSORS, as_arrays, mrmr, select
-from sketchcbr.recall.features import describe, nmi
+from sketchcbr.recall.features import describe, shared_information
 from sketchcbr.recall.sampling import expected_sketch, sharpen
-from sketchcbr.render.raster import lay
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 
@@ -44,7 +44,7 @@ def test_nmi(rng):
     first = rng.random(500, np.float32)
     second = np.float32(first + rng.normal(0, rng.random(), 500)).clip(0, 1)
     joint = np.histogram2d(first, second, 32, [(0, 1)] * 2)[0]
-    assert nmi(first, second) == pytest.approx(
+    assert shared_information(first, second) == pytest.approx(
         2 - 2 * entropy(joint.ravel()) / (entropy(joint.sum(0)) + entropy(joint.sum(1))), abs=1e-4
     )
 

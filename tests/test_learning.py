@@ -17,21 +17,22 @@ from synthetic import make_pairs
 from sketchcbr import TrainingError, load_artist, sketch
 from sketchcbr.artist.folder import save_artist
 from sketchcbr.artist.model import Card
+from sketchcbr.compare.contenders import Contender
+from sketchcbr.compare.evaluate import evaluate, leave_out, mean_scores
+from sketchcbr.compare.lineup import Lineup
 from sketchcbr.draw.exaggerate import exaggerate
+from sketchcbr.draw.lay import lay
 from sketchcbr.draw.lines import CONTROLS, LINES, SAMPLES, TEMPLATE, Fitted, broad_prior, fit_lines
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.draw.trace import split
 from sketchcbr.learn import library, matching
-from sketchcbr.learn.evaluate import evaluate, leave_out, mean_scores
+from sketchcbr.learn.artist import fit_artist, read_pairs
 from sketchcbr.learn.fs2k import fs2k_pairs
 from sketchcbr.learn.pairs import PairFiles, read_pair, trained_on
 from sketchcbr.learn.prior import prior_of
+from sketchcbr.learn.progress import each
 from sketchcbr.learn.review import correct, review
-from sketchcbr.learn.train import each, read_pairs, train
 from sketchcbr.recall.cases import FACE
-from sketchcbr.render.raster import lay
-from sketchcbr.study.contenders import Contender
-from sketchcbr.study.lineup import Lineup
 
 
 def matched(folder, photos, sketches):
@@ -208,7 +209,7 @@ def test_leaving_out_scores_each_pair_once_by_an_artist_that_never_saw_it(pairs,
         assert merge == 8
         return hand
 
-    monkeypatch.setattr("sketchcbr.learn.evaluate.train", quick)
+    monkeypatch.setattr("sketchcbr.compare.evaluate.fit_artist", quick)
     contenders = [Contender("ours", hand, "cbr"), Contender("theirs", pairs / "sketches")]
     rows, failed, _ = leave_out(Lineup(files, {own.name: own.maker for own in contenders}), contenders, files, folds)
     assert [row["ours"].name for row in rows] == sorted(unseen) == [file.name for file in files] and not failed
@@ -268,7 +269,7 @@ def test_training_runs_unchanged_on_dask(pairs, full_artist):
         ) as cluster,
         joblib.parallel_config(backend="dask"),
     ):
-        artist = train(read_pairs(matching.match_folder(pairs).pairs)[0], Card("dask"))
+        artist = fit_artist(read_pairs(matching.match_folder(pairs).pairs)[0], Card("dask"))
         assert cluster.cluster.scheduler.n_tasks > 9
     local = load_artist(full_artist)
     assert np.abs(

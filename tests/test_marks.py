@@ -22,7 +22,7 @@ from sketchcbr.draw.hatch import Course
 from sketchcbr.draw.plan import plan
 from sketchcbr.draw.strokes import NO_STROKES
 from sketchcbr.geometry import blur, fill
-from sketchcbr.learn import train
+from sketchcbr.learn.artist import unseen
 from sketchcbr.learn.drawings import Drawing, ink_of
 from sketchcbr.learn.marks import critic, crops, descent, fit
 from sketchcbr.learn.marks.lesson import learn_marks
@@ -53,7 +53,7 @@ def drawings(*rule):
     return [alone(Drawing.of("ruled", rgb, ink_of(rgb), mesh), 64 * "0")]
 
 
-def taught(pairs, steps=0, progress=quiet, preview=train.unseen):
+def taught(pairs, steps=0, progress=quiet, preview=unseen):
     return learn_marks(load_artist("fine"), pairs, steps, progress, preview)
 
 
@@ -89,7 +89,7 @@ def test_the_command_learns_navy_dots_on_brown(command, monkeypatch, tmp_path, s
         asked.append(steps)
         return learn_marks(artist, pairs, 0, *rest)
 
-    monkeypatch.setattr(train, "learn_marks", unpractised)
+    monkeypatch.setattr("sketchcbr.learn.artist.learn_marks", unpractised)
     (tmp_path / "drawings").mkdir()
     for name in EXAMPLES:
         Image.fromarray(drawn_by_rule(name, *RULES["stipple"])[0]).save(f"drawings/{name}.png")

@@ -6,11 +6,11 @@ import pytest
 from PIL import Image
 
 from sketchcbr.learn import flags
+from sketchcbr.learn.artist import read_pairs
 from sketchcbr.learn.flags import flags_of, look_at
 from sketchcbr.learn.matching import gather
 from sketchcbr.learn.pairs import DrawingFiles
 from sketchcbr.learn.review import correct, review
-from sketchcbr.learn.train import read_pairs
 from sketchcbr.see.landmarks import REGION_OF_POINT
 
 

@@ -24,7 +24,7 @@ from voters import add_trial, answer_over_http
 
 from sketchcbr import Options, find_sitters, load_artist, sketch
 from sketchcbr.artist import shelf
-from sketchcbr.artist.hub import publish
+from sketchcbr.publishing import publish
 from sketchcbr.study.store import Store
 from sketchcbr.study.table import stored_votes
 

@@ -16,9 +16,9 @@ from PIL import Image
 from sketchcbr import SketchError, load_artist
 from sketchcbr.artist import shelf
 from sketchcbr.artist.report import Report
-from sketchcbr.learn.teach import Lesson
 from sketchcbr.memory import WORK
 from sketchcbr.study.site import TooFastError
+from sketchcbr.teach import Lesson
 from sketchcbr.ui import needs, scratch, sketching, teaching, visit, workshop
 from sketchcbr.ui.markup import Picture
 from sketchcbr.ui.owner import check_host, check_teacher

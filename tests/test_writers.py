@@ -12,9 +12,9 @@ from synthetic import make_pairs
 
 from sketchcbr import SketchError, TakenError, load_artist, sketch
 from sketchcbr.artist.report import read_report
-from sketchcbr.learn.teach import Lesson
 from sketchcbr.result import SUFFIXES
 from sketchcbr.study.store import Store, ballots
+from sketchcbr.teach import Lesson
 
 
 def files_of(folder):
@@ -92,7 +92,7 @@ def taught(monkeypatch, full_artist):
         counts.append(len(files))
         return Lesson(load_artist("bold"), {}, read_report(full_artist))
 
-    monkeypatch.setattr("sketchcbr.learn.teach.teach", quick)
+    monkeypatch.setattr("sketchcbr.teach.teach", quick)
     return counts
 
 

@@ -25,7 +25,7 @@ from sketchcbr.seal import is_sealed
 from sketchcbr.settings import MOST_STEPS
 
 if TYPE_CHECKING:
-    from sketchcbr.learn.train import Progress
+    from sketchcbr.learn.progress import Progress
 
 Pairs = Annotated[Path, typer.Argument(help="A folder or zip that holds photos/ and sketches/.")]
 Drawings = Annotated[
@@ -89,7 +89,7 @@ def review(
 ) -> None:
     """Show each drawing or pair with its points, and flag faults. The app's Artists tab can also move the points."""
     from sketchcbr.learn import review
-    from sketchcbr.learn.train import each
+    from sketchcbr.learn.progress import each
     from sketchcbr.render.sheet import contact_sheet
 
     check_free(output := output.with_suffix(".png"), force)
@@ -126,7 +126,7 @@ def train(
     force: Force = False,
 ) -> None:
     """Learn an artist from drawings, with or without their photos, and write it with a report."""
-    from sketchcbr.learn.teach import teach
+    from sketchcbr.teach import teach
 
     folder.check_writable(output)
     card = Card(output.resolve().name[:80])
@@ -198,6 +198,6 @@ def publish(
     force: Force = False,
 ) -> None:
     """Upload an artist to the Hugging Face Hub, with a model card."""
-    from sketchcbr.artist import hub
+    from sketchcbr import publishing
 
-    print(f"Published: {hub.publish(load_artist(artist), repo, public, include_sitters, force)}")
+    print(f"Published: {publishing.publish(load_artist(artist), repo, public, include_sitters, force)}")

@@ -38,10 +38,10 @@ def evaluate(
     force: Force = False,
 ) -> None:
     """Score sketches against the artist's own drawings by Scoot, NMI and SSIM, test the differences and draw a grid."""
-    from sketchcbr.learn import evaluate
+    from sketchcbr.compare import evaluate
+    from sketchcbr.compare.contenders import only_some_have_hair, read_contenders
+    from sketchcbr.compare.lineup import Lineup
     from sketchcbr.study import charts, scoring, sheets, statistics, typeset
-    from sketchcbr.study.contenders import only_some_have_hair, read_contenders
-    from sketchcbr.study.lineup import Lineup
 
     Options(method=method)
     output = figure_path(output)

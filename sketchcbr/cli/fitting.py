@@ -22,7 +22,8 @@ Fs2k = Annotated[Path, typer.Argument(metavar="FS2K", help="The data set, unpack
 
 def rebuild(root: Fs2k, output: Output = Path("artists"), force: Force = False) -> None:
     """Fit contour, bold and fine to FS2K's training split, and score them on its test split."""
-    from sketchcbr.learn import evaluate, train
+    from sketchcbr.compare import evaluate
+    from sketchcbr.learn.artist import fit_artist, read_pairs
 
     for style in fs2k.STYLES:
         if (
@@ -33,8 +34,8 @@ def rebuild(root: Fs2k, output: Output = Path("artists"), force: Force = False) 
             raise TakenError(f"{output / style} is an artist that was not fitted to FS2K; choose another folder.")
     for style, description in fs2k.STYLES.items():
         with bars() as progress:
-            pairs = train.read_pairs(fs2k.fs2k_pairs(root, style), progress)[0]
-            artist = train.train(pairs, Card(style, description, fs2k.CREDIT, fs2k.TERMS), 8, progress)
+            pairs = read_pairs(fs2k.fs2k_pairs(root, style), progress)[0]
+            artist = fit_artist(pairs, Card(style, description, fs2k.CREDIT, fs2k.TERMS), 8, progress)
             unseen = fs2k.fs2k_pairs(root, style, "test")
             scored = evaluate.evaluate(partial(sketch, artist=artist), unseen, progress)[0]
         artist = replace(artist, card=replace(artist.card, scores=evaluate.mean_scores(scored), held_out=True))

@@ -34,8 +34,8 @@ def create(
     completion: Annotated[str, typer.Option(help="A link to show at the end.")] = "",
 ) -> None:
     """Build a study from pairs that its artists were not trained on."""
+    from sketchcbr.compare.contenders import read_contenders
     from sketchcbr.study import build, store, studies
-    from sketchcbr.study.contenders import read_contenders
 
     study = studies.Study(
         name, question or build.QUESTIONS.get(middle, ""), consent or studies.CONSENT, completion, questions

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from sketchcbr.draw.hatch import SLANT, Course, hatch
+from sketchcbr.draw.lay import lay
 from sketchcbr.draw.strokes import Hand
 from sketchcbr.geometry import blur, local_mean, pixel_grid, ramp
-from sketchcbr.render.raster import lay
 from sketchcbr.see.observe import Observed
 from sketchcbr.see.view import UNIT, View
 

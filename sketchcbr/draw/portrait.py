@@ -8,12 +8,12 @@ import numpy as np
 from sketchcbr.cores import both
 from sketchcbr.draw.eyes import eyes, runs
 from sketchcbr.draw.hatch import hatch
+from sketchcbr.draw.lay import lay
 from sketchcbr.draw.plan import Plan
 from sketchcbr.draw.strokes import Hand, Strokes
 from sketchcbr.draw.tone import Tones, tones
 from sketchcbr.draw.trace import claim, press, trace
 from sketchcbr.geometry import blur, doubled, ramp
-from sketchcbr.render.raster import lay
 
 BLACKEST = 0.95  # Graphite is never quite black.
 CLOTH_RELIEF, CLOTH_RUBBED = 0.9, 0.6  # How far cloth follows the photo's light and dark, and shows no strokes

@@ -9,7 +9,7 @@ import numpy as np
 from sketchcbr.geometry import blur, doubled, fill, gradient
 from sketchcbr.network.layout import Network
 from sketchcbr.see import landmarks
-from sketchcbr.see.view import View
+from sketchcbr.see.view import View, per_view
 from sketchcbr.stored import require
 
 INPUTS = ("light", "red", "yellow", "contrast", "mask", "chart")
@@ -45,8 +45,15 @@ class Guide:
 
 
 def features(trunk: Network, view: View) -> np.ndarray:
-    """Return what a trunk makes of a view, and keep it there: artists mostly share one trunk."""
-    return view.keep(trunk.digest, lambda: trunk(trunk.pick(inputs(view.colour, view.mask, view.mesh))))
+    """Return what a trunk makes of a view. It is kept, since artists mostly share one trunk."""
+    if trunk.digest not in (kept := _features(view)):
+        kept[trunk.digest] = trunk(trunk.pick(inputs(view.colour, view.mask, view.mesh)))
+    return kept[trunk.digest]
+
+
+@per_view
+def _features(view: View) -> dict[bytes, np.ndarray]:
+    return {}
 
 
 def near_person(mask: np.ndarray) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -32,7 +31,7 @@ def sample_pair(pair: Pair, count: int, guide: Guide | None = None) -> tuple[np.
 
     A third come from an augmented copy, so that the head keeps the trunk's ease with other light and skin.
     """
-    rng, view = np.random.default_rng(int(pair.fingerprint[-16:], 16)), replace(pair.view)  # A copy, whose caches go
+    rng, view = np.random.default_rng(int(pair.fingerprint[-16:], 16)), pair.view
     trunk, pair = shipped_trunk(), tighten(pair, guide.imagine(view).ink) if guide else pair
     target, usable = np.dstack([pair.neutral, direction(pair.neutral)]), pair.valid * near_person(view.mask)
     plain = _blocks(features(trunk, view), target, usable, count - count // 3, rng)

@@ -1,7 +1,6 @@
 """Build the case library from pairs, full or merged, and cross-validate its exaggeration."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -51,7 +50,7 @@ def _framed(shape: np.ndarray) -> np.ndarray:
 def examples_of(pairs: Sequence[Pair], face: MeanFace) -> Examples:
     rows = []
     for pair in pairs:
-        view = replace(pair.view)  # A copy, whose caches go
+        view = pair.view
         photo, shape, _ = face_of(view, face)
         sketch = remap(pair.drawing, remap(pair.places, face.to_mean(view.points)))
         shift = transform(similarity(view.points, face.points), pair.drawn) - shape

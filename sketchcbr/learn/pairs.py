@@ -51,13 +51,18 @@ class Pair:
 
     name: str
     fingerprint: str  # Of the photo, or else of the drawing
-    view: View  # I and Q(I)
+    _view: View
     drawing: np.ndarray  # S, (H, W) uint8 ink
     drawn: np.ndarray  # Q(S), (67, 2)
     field: np.ndarray  # V, (H, W, 2) float16: from each pixel of S' to its place in S
     covered: np.ndarray  # (H, W) uint8, 255 where the page of S lies
     original: Drawing
     paired: bool
+
+    @property
+    def view(self) -> View:
+        """I and Q(I). It is a new view each time, or hundreds of pairs would each keep all that was seen in theirs."""
+        return replace(self._view)
 
     @property
     def places(self) -> np.ndarray:

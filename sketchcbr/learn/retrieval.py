@@ -9,7 +9,7 @@ from sketchcbr.compiled import kernel
 from sketchcbr.learn.library import Examples, fold_of, means, outside
 from sketchcbr.learn.selection import select
 from sketchcbr.recall.cases import Region, RegionCases, region_cases
-from sketchcbr.recall.features import nmi
+from sketchcbr.recall.features import shared_information
 from sketchcbr.recall.retrieve import Face, Models, recall_region, row_length
 
 WEIGHTS = np.array([0.1, 0.17, 0.25, 0.35, 0.5, 0.7], np.float32)  # The grid on which Eq. 3 is solved
@@ -27,13 +27,13 @@ def best_blends(current: np.ndarray, candidates: np.ndarray, truth: np.ndarray, 
     best = np.zeros((2, len(candidates)))
     for n in range(len(candidates)):
         for weight in weights:
-            fitness = nmi(current + weight * (candidates[n] - current), truth)
+            fitness = shared_information(current + weight * (candidates[n] - current), truth)
             if fitness > best[0, n]:
                 best[0, n], best[1, n] = fitness, weight
     return best
 
 
-def teach_region(
+def fit_region(
     examples: Examples, imagined: dict[int, np.ndarray], region: Region, groups: Sequence[np.ndarray], merged: bool
 ) -> Taught:
     """Fit a region's models on the sitters that have an `imagined` sketch, each against the other folds' cases."""
@@ -70,9 +70,9 @@ def _samples(
 
     def oracle(rows: np.ndarray, numbers: np.ndarray, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         fitness, weights = best_blends(ink, cases.inks[numbers], truth, WEIGHTS)
-        gains = (fitness / max(nmi(ink, truth), 1e-3) - 1).clip(-0.5, 0.5)
+        gains = (fitness / max(shared_information(ink, truth), 1e-3) - 1).clip(-0.5, 0.5)
         tables.append(np.column_stack([rows, gains, weights]).astype(np.float32))
         return (gains, weights) if greedy else (1 / np.arange(1, len(rows) + 1), np.full(len(rows), 1 / len(tables)))
 
     first = recall_region(face, region, cases, oracle, 0)[0].case
-    return nmi(cases.inks[first], truth), np.vstack(tables)
+    return shared_information(cases.inks[first], truth), np.vstack(tables)

@@ -103,7 +103,7 @@ def train_trunk(root: Path, output: Path, steps: int) -> None:
         so_far, layers = network.network(), []
         for style, pair in tqdm(pairs, "Aligning", leave=False):
             if aligned:
-                out = guide.features(so_far, replace(pair.view))[style * len(guide.OUTPUTS) :]
+                out = guide.features(so_far, pair.view)[style * len(guide.OUTPUTS) :]
                 pair = tighten(pair, guide.unfold(out[:4], pair.view.shape))
             layers.append(pair.layers)
         return layers

@@ -6,9 +6,9 @@ from textwrap import shorten
 import numpy as np
 
 from sketchcbr.artist.model import Artist
+from sketchcbr.learn.artist import MIN_PAIRS
 from sketchcbr.learn.library import MIN_GROUP
 from sketchcbr.learn.pairs import Pair
-from sketchcbr.learn.train import MIN_PAIRS
 from sketchcbr.pipeline import NEED_PAIRS
 from sketchcbr.see.landmarks import REGIONS, face_unit
 from sketchcbr.wording import counted

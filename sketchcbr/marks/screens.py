@@ -7,9 +7,9 @@ from scipy import ndimage
 
 from sketchcbr.compiled import kernel
 from sketchcbr.draw.hatch import Course, grow
+from sketchcbr.draw.lay import lay
 from sketchcbr.draw.strokes import Strokes, heading, keep, read, taper
 from sketchcbr.geometry import blur, shrunk
-from sketchcbr.render.raster import lay
 from sketchcbr.see.view import DETAIL
 
 TILE = 256  # Fine pixels after which dots and grain repeat

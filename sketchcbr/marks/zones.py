@@ -8,7 +8,7 @@ import numpy as np
 from sketchcbr.geometry import blur, fill, ramp
 from sketchcbr.see import landmarks
 from sketchcbr.see.observe import observe
-from sketchcbr.see.view import View
+from sketchcbr.see.view import View, per_view
 
 _LINE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))  # What is narrower is a line, not tone.
 
@@ -28,11 +28,8 @@ class Zones(NamedTuple):
     jaw: np.ndarray  # A band along it, which overlaps the others
 
 
+@per_view
 def zones_of(view: View) -> Zones:
-    return view.keep(Zones, lambda: _zones(view))
-
-
-def _zones(view: View) -> Zones:
     seen, mesh = observe(view), view.mesh
 
     def around(margin: float, *outlines: list[int]) -> np.ndarray:

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from sketchcbr.draw.eyes import runs
+from sketchcbr.draw.lay import lay
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.geometry import transform
 from sketchcbr.plot.curves import Paths, along
 from sketchcbr.plot.subject import subject_of
-from sketchcbr.render import raster
 from sketchcbr.render.page import Figure
 from sketchcbr.render.route import lengths, ordered
 
@@ -64,7 +64,7 @@ class Bed:
 
 
 def _ink(figure: Figure) -> np.ndarray:
-    raster.lay(light := 1 - figure.ink(*figure.shape[::-1]), figure.strokes)
+    lay(light := 1 - figure.ink(*figure.shape[::-1]), figure.strokes)
     return 1 - light
 
 

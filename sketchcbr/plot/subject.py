@@ -20,4 +20,4 @@ class Subject(NamedTuple):
 
 def subject_of(figure: Figure) -> Subject | None:
     """Return none for a line drawing, which a pen can draw as it is."""
-    return figure.subject if figure.subject and figure.subject.whole.tone.any() else None
+    return figure.subject if isinstance(figure.subject, Subject) and figure.subject.whole.tone.any() else None

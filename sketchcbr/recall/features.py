@@ -78,7 +78,7 @@ def _shape_context(points: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def nmi(first: np.ndarray, second: np.ndarray) -> float:
+def shared_information(first: np.ndarray, second: np.ndarray) -> float:
     """Return 2·I(A; B) / (H(A) + H(B)), from 0 to 1, for two vectors of values in [0, 1].
 
     It is 2 − 2/x of the NMI x that `evaluate` reports, but over fixed bins.

@@ -12,7 +12,7 @@ from pydantic import Field
 from sketchcbr.compiled import kernel
 from sketchcbr.geometry import remap, similarity, transform
 from sketchcbr.recall.cases import FACE, Cases, MeanFace, Region, RegionCases
-from sketchcbr.recall.features import BLOCKS, describe, feature_names, nmi
+from sketchcbr.recall.features import BLOCKS, describe, feature_names, shared_information
 from sketchcbr.recall.models import Regressor
 from sketchcbr.see.landmarks import REGIONS
 from sketchcbr.see.view import View
@@ -94,7 +94,7 @@ def recall_region(
     likeness = _correlation(cases.photos, pixels)
     numbers = np.argsort(-likeness, kind="stable")[:MAX_CANDIDATES]
     cases, size, guided = cases.only(numbers), len(own), face.imagined is not None
-    information = np.array([nmi(photo, pixels) for photo in cases.photos])
+    information = np.array([shared_information(photo, pixels) for photo in cases.photos])
     distances = np.sqrt(np.add.reduceat((cases.features - own) ** 2, BLOCKS, axis=1))
     rows = np.empty((len(numbers), row_length(region, guided)), np.float32)
     # A row holds τ of the face, of the case and of the interim sketch, and then how the case relates to them.

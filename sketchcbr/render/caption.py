@@ -1,23 +1,17 @@
-"""A line of text under the portrait. Its fonts come with matplotlib, which also shapes it and orders its directions."""
+"""A line of text under the portrait. matplotlib shapes it and orders its directions."""
 
 import base64
 import io
 import unicodedata
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
 
 import numpy as np
 
-from sketchcbr.errors import OptionError
+from sketchcbr.fonts import FONTS, font_for
 
-# The first that has every letter sets the whole line. Each has the name by which an editor may find it installed.
-FONTS = {
-    "DejaVuSerif-Italic.ttf": "font-family:'DejaVu Serif',serif;font-style:italic",
-    "DejaVuSans.ttf": "font-family:'DejaVu Sans',sans-serif",
-}
 _MEASURED = 100  # The size at which a line's length is taken
 
 
@@ -72,28 +66,6 @@ class Caption:
             f'text-anchor="middle" direction="{"ltr" if strong[:1] in ([], ["L"]) else "rtl"}">'
             f"{escape(self.text)}</text>"
         )
-
-
-def font_for(text: str) -> Path:
-    """Return the font that can write all of a text, or raise `OptionError`."""
-    from matplotlib import get_data_path
-
-    for name in FONTS:
-        path = Path(get_data_path(), "fonts", "ttf", name)
-        if not (missing := [letter for letter in text if letter not in _letters(path)]):
-            return path
-    raise OptionError(
-        f"The caption's font has no {missing[0]!r}; it writes Latin, Greek, Cyrillic, Armenian, Georgian, Hebrew "
-        "and Arabic.",
-        "caption",
-    )
-
-
-@cache
-def _letters(path: Path) -> frozenset[str]:
-    from matplotlib.ft2font import FT2Font
-
-    return frozenset(map(chr, FT2Font(path).get_charmap()))
 
 
 def _set(text: str, size: float) -> Any:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 from PIL import Image
 
+from sketchcbr.draw.lay import lay
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.draw.warp import Warp
 from sketchcbr.geometry import blur, chain, shrunk, transform, zoom
@@ -15,9 +15,6 @@ from sketchcbr.render import raster
 from sketchcbr.render.caption import Caption
 from sketchcbr.render.medium import Colour, Medium
 from sketchcbr.see.view import View
-
-if TYPE_CHECKING:
-    from sketchcbr.plot.subject import Subject
 
 PRINT = 2.5  # The enlargement of marks from which they would look soft
 SMOOTH = 4096  # Pixels across the picture in which an outline is filled
@@ -60,7 +57,7 @@ class Figure:
     to_page: np.ndarray  # (2, 3) scale and shift
     marked: bool = False  # If so, `tone` is the whole portrait in relief, and already holds the `strokes`.
     seat: Seat | None = None
-    subject: "Subject | None" = None  # What a pen plot is drawn from
+    subject: object = None  # What a pen plot is drawn from. Only `plot` looks inside.
 
     def doubled(self) -> np.ndarray:
         """Return the ink at twice the resolution of `tone`."""
@@ -134,7 +131,7 @@ class Page:
                     part = light[top + row : top + row + len(ink), max(left, 0) : max(right, 0)]
                     part *= np.subtract(1, ink, out=ink)[:, max(-left, 0) :][:, : part.shape[1]]
             if not figure.marked:
-                raster.lay(light, figure.strokes.moved(figure.to_page))
+                lay(light, figure.strokes.moved(figure.to_page))
         return light
 
     def finish(self, light: np.ndarray) -> np.ndarray:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from sketchcbr.draw.lay import lay
 from sketchcbr.draw.strokes import Strokes
-from sketchcbr.render import raster
 from sketchcbr.render.page import Figure, Page
 from sketchcbr.render.vectors import as_strokes
 
@@ -25,7 +25,7 @@ def save_replay(page: Page, path: Path) -> None:
     covered, frames, ends = np.ones_like(portrait), [], np.r_[0, strokes.ends]
     cuts = np.searchsorted(strokes.ends, len(strokes.points) * np.linspace(0, 1, FRAMES + 1) ** 3, "right")
     for start, stop in zip(cuts[:-1], cuts[1:], strict=True):  # noqa: RUF007
-        raster.lay(covered, Strokes(strokes.points[ends[start] : ends[stop]], strokes.ends[start:stop] - ends[start]))
+        lay(covered, Strokes(strokes.points[ends[start] : ends[stop]], strokes.ends[start:stop] - ends[start]))
         frames.append(page.finish(portrait + covered * (1 - portrait)))
     frames += [page.finish(portrait + covered * (n / RUBBING) * (1 - portrait)) for n in reversed(range(RUBBING))]
     frames[:-1] = [frame // 8 * 8 + frame // 32 for frame in frames[:-1]]  # 32 greys pack smaller.

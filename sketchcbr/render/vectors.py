@@ -5,6 +5,7 @@ import numpy as np
 
 from sketchcbr.compiled import kernel
 from sketchcbr.draw.hatch import SLANT, Course, hatch
+from sketchcbr.draw.lay import lay, lay_rows
 from sketchcbr.draw.strokes import Hand, Strokes, heading, keep, read, smooth
 from sketchcbr.geometry import blur, zoom
 from sketchcbr.imagine.guide import direction
@@ -30,7 +31,7 @@ def as_strokes(figure: Figure) -> Strokes:
         return Strokes.join(figure.strokes, hatch(tone, course, _SHADING))
     ink, height = raster.cut(figure.tone), len(figure.tone)
     solids = _solids(figure.doubled()).moved(zoom((-0.5, -0.5), 0.5))
-    raster.lay(light := np.ones_like(ink), solids)
+    lay(light := np.ones_like(ink), solids)
     return Strokes.join(solids, *_copied(ink, light)).moved(zoom((-0.5, -0.5), figure.shape[0] / height))
 
 
@@ -87,7 +88,7 @@ def _copy(
         for axis in range(2):
             smooth(stroke[:, axis], 1)
         stroke[:, 2], stroke[:, 3] = width, min(1.05 * stroke[:, 3].mean(), 1)
-        raster.lay_rows(light, stroke, np.array([len(stroke)]), 0, len(light))
+        lay_rows(light, stroke, np.array([len(stroke)]), 0, len(light))
         count = keep(stroke, points, ends, count)
     return points[: ends[count]].copy(), ends[1 : count + 1].copy()
 

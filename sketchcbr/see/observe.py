@@ -9,7 +9,7 @@ from sketchcbr.see import landmarks
 from sketchcbr.see.matte import matted
 from sketchcbr.see.parts import Parts
 from sketchcbr.see.texture import Texture, texture_of
-from sketchcbr.see.view import View
+from sketchcbr.see.view import View, per_view
 
 AROUND = 14  # Pixels over which a place is compared with the rest of its part
 FLAT = {"skin": 0.22, "hair": 0.1, "cloth": 0.12}  # Differences in log lightness that are no relief to speak of
@@ -31,11 +31,8 @@ class Observed(NamedTuple):
     creases: np.ndarray  # The texture's, on the canvas
 
 
+@per_view
 def observe(view: View) -> Observed:
-    return view.keep(Observed, lambda: _observe(view))
-
-
-def _observe(view: View) -> Observed:
     parts, texture, mesh = view.parts, texture_of(view), view.mesh
     lenses = np.zeros_like(parts.glasses)
     if view.parsed.sunglasses > 0.5:

@@ -1,9 +1,10 @@
 """Frame a sitter on a canvas where every face has the same size, and even out the light."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -30,7 +31,6 @@ class View:
     depth: np.ndarray  # (478,) float64, canvas pixels away from the camera
     from_photo: np.ndarray  # (2, 3), photo pixels to canvas pixels
     parsed: Parsed
-    kept: dict[object, Any] = field(default_factory=dict, init=False)  # What later stages saw, for further styles
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -40,12 +40,6 @@ class View:
     def points(self) -> np.ndarray:
         """The (67, 2) feature points."""
         return self.mesh[landmarks.POINTS]
-
-    def keep(self, key: object, make: Callable[[], Kept]) -> Kept:
-        """Return what `make` gives, which is worked out once for each key."""
-        if key not in self.kept:
-            self.kept[key] = make()
-        return self.kept[key]
 
     @cached_property
     def rgb(self) -> np.ndarray:
@@ -65,6 +59,19 @@ class View:
     def grey(self) -> np.ndarray:
         """The (H, W) float32 evened-out photo in [0, 1], with skin near 0.7."""
         return np.clip(0.7 + 0.35 * self.colour[..., 0], 0, 1)
+
+
+def per_view(make: Callable[[View], Kept]) -> Callable[[View], Kept]:
+    """Keep a function's result while its view lives, so that further styles come sooner. It must not hold the view."""
+    kept: WeakKeyDictionary[View, Kept] = WeakKeyDictionary()
+
+    @wraps(make)
+    def once(view: View) -> Kept:
+        if view not in kept:
+            kept[view] = make(view)
+        return kept[view]
+
+    return once
 
 
 def skin_colour(rgb: np.ndarray, mesh: np.ndarray) -> np.ndarray:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sketchcbr.artist.model import Artist
+from sketchcbr.compare.contenders import Contender, only_some_have_hair
+from sketchcbr.compare.lineup import Lineup
 from sketchcbr.errors import StudyError, reason
 from sketchcbr.learn.pairs import PairFiles, trained_on
 from sketchcbr.see.sitter import find_sitters
-from sketchcbr.study.contenders import Contender, only_some_have_hair
-from sketchcbr.study.lineup import Lineup
 from sketchcbr.study.store import Store
 from sketchcbr.study.studies import MIDDLE, Pictures, Study, add_study, check_new, middle_name, stored_pictures
 from sketchcbr.wording import counted

@@ -13,7 +13,7 @@ from sketchcbr.wording import counted
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from sketchcbr.learn.evaluate import Scored
+    from sketchcbr.compare.evaluate import Scored
 
 Rows = Sequence[dict[str, "Scored"]]  # For each pair, by contender
 

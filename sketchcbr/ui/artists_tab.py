@@ -127,7 +127,7 @@ def _publish_form(studio: Studio) -> gr.Dropdown:
         message = message_box("published")
 
     def publish(request: gr.Request, which: str | None, repo: str, public: bool, sitters: bool) -> Updates:
-        from sketchcbr.artist import hub
+        from sketchcbr import publishing
 
         check_teacher(studio.site, request)
         if not which:
@@ -138,7 +138,7 @@ def _publish_form(studio: Studio) -> gr.Dropdown:
                 f"{which} holds its sitters' faces; learn it again from averages of 8 or more drawings, "
                 "or tick that its sitters agree."
             )
-        address = hub.publish(artist, repo.strip(), public is True, sitters is True)
+        address = publishing.publish(artist, repo.strip(), public is True, sitters is True)
         whom = "for everyone" if public is True else "in private"
         return {message: notice(f"Published {which}, {whom}: {address.rpartition('/commit/')[0] or address}")}
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from sketchcbr.errors import TrainingError
 from sketchcbr.learn.matching import gather, unzip
 from sketchcbr.learn.pairs import DrawingFiles
+from sketchcbr.learn.progress import Progress, each
 from sketchcbr.learn.review import Review, correct, review, together
-from sketchcbr.learn.train import Progress, each
 from sketchcbr.render.sheet import contact_sheet
 from sketchcbr.ui.markup import Picture
 

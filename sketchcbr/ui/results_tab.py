@@ -9,13 +9,13 @@ from typing import Any
 import gradio as gr
 from PIL import Image
 
+from sketchcbr.compare.contenders import Unpacked, read_contenders
 from sketchcbr.errors import ArtistError, StudyError
 from sketchcbr.files import writing
 from sketchcbr.learn.matching import match_folder, unzip
 from sketchcbr.memory import WORK
 from sketchcbr.settings import on_space
 from sketchcbr.study import build, studies, table
-from sketchcbr.study.contenders import Unpacked, read_contenders
 from sketchcbr.study.typeset import Table
 from sketchcbr.ui import needs
 from sketchcbr.ui.events import Updates, answer, bare, message_box

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from typing import Generic, TypeVar
 
 from sketchcbr.errors import TrainingError
-from sketchcbr.learn.train import Progress
+from sketchcbr.learn.progress import Progress
 
 Done = TypeVar("Done")
 _turn = threading.Lock()  # One run takes every core, so they go one at a time.

@@ -16,10 +16,10 @@ from sketchcbr.learn.flags import NO_FACE
 from sketchcbr.learn.library import MIN_GROUP
 from sketchcbr.learn.pairs import read_scan
 from sketchcbr.learn.placing import from_clicks
+from sketchcbr.learn.progress import Progress
 from sketchcbr.learn.review import Review
-from sketchcbr.learn.teach import Lesson, teach
-from sketchcbr.learn.train import Progress
 from sketchcbr.render.sheet import mark_points
+from sketchcbr.teach import Lesson, teach
 from sketchcbr.ui.markup import Picture, explain, fragments
 from sketchcbr.ui.pairs import CheckedPairs, Corrections
 from sketchcbr.ui.run import Run

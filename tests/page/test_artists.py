@@ -12,7 +12,7 @@ from synthetic import make_pairs
 
 from sketchcbr import load_artist, sketch
 from sketchcbr.artist.catalogue import DEFAULT_ARTIST
-from sketchcbr.artist.hub import publish
+from sketchcbr.publishing import publish
 
 from .using import HOSTILE, changes, choose, press, same, saved, shown, tab
 

@@ -1,4 +1,4 @@
-"""Teach an artist from files, and show the new style beside the artist's own drawings."""
+"""From files to an artist and a report on it: the one entry point of the command `train` and the Artists tab."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,12 +10,13 @@ from PIL import Image
 
 from sketchcbr.artist.model import Artist, Card
 from sketchcbr.artist.report import Report
+from sketchcbr.compare.evaluate import evaluate, mean_scores
 from sketchcbr.errors import FlaggedError, TrainingError
 from sketchcbr.learn import library
+from sketchcbr.learn.artist import check_enough, fit_artist, fit_guide, read_pairs
 from sketchcbr.learn.drawings import head_picture
-from sketchcbr.learn.evaluate import evaluate, mean_scores
 from sketchcbr.learn.pairs import DrawingFiles, Pair, PairFiles, sitters_of
-from sketchcbr.learn.train import Progress, check_enough, fit_guide, quiet, read_pairs, train
+from sketchcbr.learn.progress import Progress, quiet
 from sketchcbr.learn.verdict import summary, tables
 from sketchcbr.pipeline import sketch
 from sketchcbr.render.sheet import contact_sheet
@@ -54,7 +55,7 @@ def teach(
         if show:
             show(_beside(artist, pairs, EXAMPLES[:1]))
 
-    artist = train(pairs, replace(card, scores=None, held_out=False), merge, progress, preview, steps)
+    artist = fit_artist(pairs, replace(card, scores=None, held_out=False), merge, progress, preview, steps)
     progress("Drawing the report", 0, 1)
     report = Report.of(summary(artist, pairs, left_out), "", _beside(artist, pairs, EXAMPLES))
     progress("Drawing the report", 1, 1)

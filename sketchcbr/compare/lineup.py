@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from sketchcbr.compare.contenders import Maker
 from sketchcbr.errors import FaceError, SketchError, StudyError
 from sketchcbr.geometry import ramp
 from sketchcbr.learn.matching import listing, match
@@ -20,7 +21,6 @@ from sketchcbr.options import SIZES
 from sketchcbr.see.landmarks import POINTS
 from sketchcbr.see.photo import load_photo
 from sketchcbr.see.sitter import Sitter, locate
-from sketchcbr.study.contenders import Maker
 
 SAMPLES = 5  # Results from which a folder's framing is read
 ASTRAY = 0.25  # Pupil distances by which a result's face may miss the photo's, as a drawing's may

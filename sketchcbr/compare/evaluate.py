@@ -7,14 +7,15 @@ import numpy as np
 from PIL import Image
 
 from sketchcbr.artist.model import Artist, Card
+from sketchcbr.compare.contenders import Contender
+from sketchcbr.compare.lineup import Lineup, sitter_of
 from sketchcbr.errors import TrainingError, reason
+from sketchcbr.learn.artist import MIN_PAIRS, fit_artist, read_pairs
 from sketchcbr.learn.library import MIN_GROUP, fold_of
 from sketchcbr.learn.pairs import Pair, PairFiles, alone
-from sketchcbr.learn.train import MIN_PAIRS, Progress, each, quiet, read_pairs, train
+from sketchcbr.learn.progress import Progress, each, quiet
 from sketchcbr.metrics import scores
 from sketchcbr.result import Result
-from sketchcbr.study.contenders import Contender
-from sketchcbr.study.lineup import Lineup, sitter_of
 
 LARGEST = 640  # Pixels along a picture that is kept
 
@@ -91,7 +92,7 @@ def check_pairs(count: int) -> None:
 
 def _retrained(pairs: Sequence[Pair], merged: bool, paired: bool) -> Artist:
     given = pairs if paired else [alone(pair.original, pair.fingerprint) for pair in pairs]
-    return train(given, Card("fold"), MIN_GROUP * merged)
+    return fit_artist(given, Card("fold"), MIN_GROUP * merged)
 
 
 def mean_scores(scored: Sequence[Scored]) -> dict[str, float]:

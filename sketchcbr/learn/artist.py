@@ -20,7 +20,7 @@ from sketchcbr.learn.mix import fit_mix
 from sketchcbr.learn.pairs import DrawingFiles, Pair, align, alone
 from sketchcbr.learn.prior import fit_prior
 from sketchcbr.learn.progress import Progress, each, quiet
-from sketchcbr.learn.retrieval import teach_region
+from sketchcbr.learn.retrieval import fit_region
 from sketchcbr.recall.cases import MAX_CASES
 from sketchcbr.recall.retrieve import face_of
 from sketchcbr.settings import settings
@@ -86,7 +86,7 @@ def fit_guide(pairs: Sequence[Pair], progress: Progress = quiet) -> tuple[Guide,
     return head.fit_head(samples, epochs=8), tightened
 
 
-def train(
+def fit_artist(
     pairs: Sequence[Pair],
     card: Card,
     merge: int = 0,
@@ -125,18 +125,18 @@ def _from_pairs(pairs: Sequence[Pair], card: Card, merge: int, progress: Progres
     groups = [library.group(examples, region, merge) for region in face.regions]
 
     def imagine(pair: Pair) -> np.ndarray | None:
-        return face_of(view := replace(pair.view), face, guide.imagine(view).ink).imagined
+        return face_of(view := pair.view, face, guide.imagine(view).ink).imagined
 
     imagined = dict(enumerate(each("Imagining", imagine, pairs[:FOR_RETRIEVAL], progress)))
     jobs = [(region, own, merge > 0) for region, own in zip(face.regions, groups, strict=True)]
-    taught = each("Learning to recall", lambda job: teach_region(examples, imagined, *job), jobs, progress)
-    published, guided = zip(*taught, strict=True)
+    fitted = each("Learning to recall", lambda job: fit_region(examples, imagined, *job), jobs, progress)
+    published, guided = zip(*fitted, strict=True)
     cases, trust = library.build_cases(examples, face, groups), library.fit_trust(examples, face, groups, merge > 0)
-    artist = Artist(card, guide, cases, published, guided, np.zeros(len(taught)), trust, broad_prior(), Hand())
+    artist = Artist(card, guide, cases, published, guided, np.zeros(len(fitted)), trust, broad_prior(), Hand())
     artist = replace(artist, mix=fit_mix(artist))
 
     def expect(pair: Pair) -> Imagined:  # A full artist would recall this very pair, so the guide alone stands in.
-        imagined = guide.imagine(view := replace(pair.view))
+        imagined = guide.imagine(view := pair.view)
         return methods.expect(view, artist, imagined)[1] if merge else imagined
 
     few = pairs[: min(FOR_EVIDENCE, max(10, len(pairs) // 6))]

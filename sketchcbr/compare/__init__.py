@@ -1,0 +1,1 @@
+"""Line up artists and other methods on the same photos, and score them."""
