@@ -67,7 +67,7 @@ def artist(name: str, count: int = 88, merge: int = 0):
 
 def scored(name: str, hand, method=methods.portrait) -> str:
     def one(row) -> list[float]:
-        image = run([replace(row[0])], hand, method, max(row[1].shape), 1, "photo").image
+        image = run([replace(row[0])], hand, method, max(row[1].shape), 1, "photo").page.image()
         return list(scores(np.asarray(image.convert("L")), row[1]).values())
 
     return " / ".join(f"{value:.3f}" for value in np.mean(each("", one, test_sitters(name), quiet), axis=0))

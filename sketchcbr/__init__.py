@@ -9,11 +9,12 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 from sketchcbr.artist.catalogue import load_artist
 from sketchcbr.artist.model import Artist
+from sketchcbr.drawing import Step
 from sketchcbr.errors import ArtistError, FaceError, OptionError, PhotoError, SketchError, TakenError, TrainingError
 from sketchcbr.options import Options, Stroke
 from sketchcbr.pipeline import sketch
 from sketchcbr.recall.sampling import Sampling
-from sketchcbr.result import Result, Step
+from sketchcbr.result import Result
 from sketchcbr.see.sitter import Sitter, find_sitters
 
 __all__ = [

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import ImageColor
 
 from sketchcbr.brush import rubbed_out
+from sketchcbr.drawing import Drawing
 from sketchcbr.errors import OptionError
 from sketchcbr.options import Options
 from sketchcbr.render.cutout import cut_out
@@ -18,13 +19,16 @@ from sketchcbr.render.retouch import darkened
 LEAST_CONTRAST = 20  # Between ink and paper, in CIE lightness from 0 to 100
 
 
-def finished(drawing: Page, options: Options) -> tuple[Page, np.ndarray]:
+def finished(drawing: Drawing, options: Options) -> tuple[Page, np.ndarray]:
     """Return the page that the options make of a drawing, and the (2, 3) matrix from the one to the other."""
-    drawing = _coloured(drawing, options)
-    cut = cut_out if drawing.ground or options.paper == "none" else lambda page: page
-    page = whole = cut(drawing)
+    page = _coloured(drawing.page, options)
+    cut = page.ground or options.paper == "none"
+    whole = replace(drawing.cut, medium=page.medium, ground=page.ground) if cut else page
     if erasing := [stroke for stroke in options.brush if stroke.paint == "erase"]:
-        page = cut(replace(drawing, figures=[rubbed_out(figure, erasing) for figure in drawing.figures]))
+        page = replace(page, figures=[rubbed_out(figure, erasing) for figure in page.figures])
+        page = cut_out(page) if cut else page
+    else:
+        page = whole
     page, matrix = laid_out(page, options, like=whole)  # The portrait stays still under the eraser.
     return replace(page, figures=[darkened(figure, options.darkness) for figure in page.figures]), matrix
 

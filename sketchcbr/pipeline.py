@@ -50,7 +50,7 @@ def draw(sitters: Sequence[Sitter], artist: Artist, options: Options) -> Result:
     }
     sitters, varied = corrected(sitters, options.drawn.brush), artist.varied(options.detail, options.seed)
     drawn = run(sitters, varied, stages.get(options.method), options.drawn_size, options.exaggeration, options.frame)
-    return Result(drawn.page, drawn.steps, artist, options)
+    return Result(drawn, artist, options)
 
 
 def artist_for(artist: Artist | str | os.PathLike[str] | None, options: Options) -> Artist:

@@ -1,9 +1,7 @@
 """A finished sketch, with the steps that led to it."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +11,13 @@ from PIL import Image
 
 from sketchcbr.artist.model import Artist
 from sketchcbr.brush import on_page, stroke_on
+from sketchcbr.drawing import Drawing
 from sketchcbr.errors import OptionError, SketchError
 from sketchcbr.files import saving
 from sketchcbr.finish import finished
 from sketchcbr.geometry import resample
 from sketchcbr.options import MINUTES, PEN, PRINT_PAGE, STROKED, Options, Stroke
 from sketchcbr.plot.plotting import plot
-from sketchcbr.recall.retrieve import Choice
-from sketchcbr.render.page import Page
 from sketchcbr.render.pdf import to_pdf
 from sketchcbr.render.replay import save_replay
 from sketchcbr.render.svg import to_svg
@@ -34,41 +31,26 @@ _STILL: dict[str, dict[str, Any]] = {
 SUFFIXES = (*_STILL, ".pdf", ".svg", ".gif")
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
-    """A real intermediate state. Its picture is rendered when it is first asked for."""
-
-    title: str
-    text: str
-    render: Callable[[], Image.Image] = field(repr=False)
-    choices: Sequence[Sequence[Choice]] = ()  # For each region, the cases blended so far
-
-    @cached_property
-    def image(self) -> Image.Image:
-        return self.render()
-
-
 class Result:
     """A drawing, finished as its `options` say."""
 
-    def __init__(self, drawing: Page, steps: list[Step], artist: Artist, options: Options) -> None:
-        self.artist, self.options, self._drawing, self._steps = artist, options, drawing, steps
+    def __init__(self, drawing: Drawing, artist: Artist, options: Options) -> None:
+        self.artist, self.options, self._drawing, self.plot = artist, options, drawing, None
         self._finished, placed = finished(drawing, options)
-        self.plot = plot(self._finished, options.pen or PEN, options.minutes or MINUTES) if options.plotted else None
+        if options.plotted:
+            subjects = drawing.subjects if options.method == "portrait" else ()
+            pen, minutes = options.pen or PEN, options.minutes or MINUTES
+            self.plot = plot(self._finished, subjects, pen, minutes, options.darkness)
         page = self.page = self.plot.page if self.plot else self._finished
+        steps = drawing.steps
 
         def photo() -> Image.Image:
-            if page.size == drawing.size and np.allclose(placed, np.eye(2, 3)):
+            if page.size == drawing.page.size and np.allclose(placed, np.eye(2, 3)):
                 return steps[0].image
             return Image.fromarray(resample(np.asarray(steps[0].image), placed, page.size[::-1], 255))
 
         # The first is the photo in the sketch's frame, the last the sketch itself.
         self.steps = [replace(steps[0], render=photo), *steps[1:-1], replace(steps[-1], render=page.image)]
-
-    @staticmethod
-    def of(page: Page, steps: list[Step], artist: Artist) -> "Result":
-        """Return a drawing as it is. The last step's picture becomes the page's."""
-        return Result(page, steps, artist, Options.model_construct(size=max(page.size)))
 
     @property
     def image(self) -> Image.Image:
@@ -91,7 +73,7 @@ class Result:
         return wanted
 
     def _under(self, options: Options) -> "Result":
-        return self if options == self.options else Result(self._drawing, self._steps, self.artist, options)
+        return self if options == self.options else Result(self._drawing, self.artist, options)
 
     def stroke(self, points: ArrayLike, radius: float, paint: str = "erase") -> Stroke:
         """Return the brush's stroke for (N, 2) points and a radius in the pixels of `image`."""

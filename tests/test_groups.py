@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from sketchcbr import find_sitters, load_artist, sketch
+from sketchcbr import easel, find_sitters, load_artist, sketch
 from sketchcbr.brush import corrected
 from sketchcbr.geometry import chain, fill, invert, resample, transform, zoom
 from sketchcbr.group.claims import claims
@@ -92,9 +92,11 @@ def test_the_farther_one_runs_on_under_the_nearer_and_leaves_no_gap(couple):
 
 
 @pytest.mark.parametrize("marks", [True, False])
-def test_the_nearer_one_covers_the_farther_in_tone_and_strokes(apart, drawn, marks):
-    page = drawn.page if marks else sketch(apart, replace(load_artist("bold"), marks=None), size=400).page
-    near, far = page.figures
+def test_the_nearer_one_covers_the_farther_in_tone_and_strokes(apart, drawn, marks, monkeypatch):
+    artist = load_artist("bold") if marks else replace(load_artist("bold"), marks=None)
+    near, far = (drawn if marks else sketch(apart, artist, size=64)).page.figures
+    monkeypatch.setattr(easel, "erased", lambda figure, _: figure)
+    uncovered = sketch(apart, artist, size=64).page.figures[1]
     person = near.seat.warp.picture(cv2.resize(near.seat.person, near.shape[::-1]))
     hidden = resample(person, chain(near.to_page, invert(far.to_page)), far.shape, 0)
     hidden = cv2.erode(hidden, np.ones((7, 7))) > 128
@@ -104,8 +106,9 @@ def test_the_nearer_one_covers_the_farther_in_tone_and_strokes(apart, drawn, mar
         points = hidden[strokes[:, 1].clip(0, far.shape[0] - 1), strokes[:, 0].clip(0, far.shape[1] - 1)]
         return figure.ink(*far.shape[::-1])[hidden].sum(), points.sum()
 
-    before = np.array(beneath(far.subject.whole))
+    before = np.array(beneath(uncovered))
     assert (before > 20).all() and (beneath(far) < 0.02 * before).all()
+    assert far.gone[hidden].mean() > 0.98  # For a pen plot
 
 
 def test_any_order_and_any_repeat_give_the_same_page(apart, drawn):

@@ -11,15 +11,17 @@ import vpype
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sketchcbr import SketchError, sketch
+from sketchcbr import SketchError, load_artist, sketch
 from sketchcbr.draw.strokes import Strokes
-from sketchcbr.geometry import blur, fill, transform
+from sketchcbr.geometry import blur, fill, invert, resample, transform
 from sketchcbr.imagine.guide import direction
 from sketchcbr.plot.curves import LOOPS, along, looped
 from sketchcbr.plot.inlay import inlay
 from sketchcbr.plot.plotting import plot
 from sketchcbr.plot.shading import Coat
 from sketchcbr.plot.sheet import Sheet
+from sketchcbr.plot.study import Subject
+from sketchcbr.render.retouch import erased
 from sketchcbr.render.route import lengths, ordered
 from sketchcbr.render.svg import to_svg
 from sketchcbr.see import landmarks
@@ -48,8 +50,13 @@ def page(sitter):
 
 
 @pytest.fixture(scope="module")
-def plotted(page):
-    return plot(page, 0.5, 5)
+def subjects(sitter):
+    return [Subject(lambda: sitter.head, load_artist("bold"))]
+
+
+@pytest.fixture(scope="module")
+def plotted(page, subjects):
+    return plot(page, subjects, 0.5, 5)
 
 
 @given(st.integers(0, 60), st.integers(0, 99))
@@ -88,8 +95,8 @@ def test_a_cut_out_s_paper_is_a_layer_that_is_not_plotted(plotted):
 
 
 @pytest.mark.parametrize(("width", "pen", "minutes"), [(128, 0.5, 1), (128, 0.5, 2), (277, 0.2, 4)])
-def test_a_plot_spends_its_time_and_no_more(page, width, pen, minutes):
-    drawn = plot(replace(page, mm=width / 512), pen, minutes)
+def test_a_plot_spends_its_time_and_no_more(page, subjects, width, pen, minutes):
+    drawn = plot(replace(page, mm=width / 512), subjects, pen, minutes)
     seconds, lines = read_back(drawn.page)
     assert 0.85 * 60 * minutes < seconds <= 60 * minutes
     assert drawn.seconds == pytest.approx(seconds, rel=0.005) and drawn.paths == len(lines)
@@ -112,32 +119,36 @@ def test_the_features_come_first_and_the_skin_stays_clean(plotted, sitter):
 
 
 @pytest.mark.parametrize("pen", [0.5, 2])
-def test_no_time_is_enough_for_a_blot(page, sitter, pen):
-    drawn = plot(page, pen, 60)
+def test_no_time_is_enough_for_a_blot(page, subjects, sitter, pen):
+    drawn = plot(page, subjects, pen, 60)
     assert drawn.seconds < 600 and blur(ink(drawn.page, sitter.head), 8 * pen).max() < 0.85
 
 
-def test_too_little_time_is_refused_with_a_time_that_is_enough(page):
+def test_too_little_time_is_refused_with_a_time_that_is_enough(page, subjects):
     crowd = replace(page, figures=3 * list(page.figures), mm=0.5)
     with pytest.raises(SketchError, match=r"allow about \d+ minutes") as refusal:
-        plot(crowd, 0.5, 1)
+        plot(crowd, 3 * subjects, 0.5, 1)
     minutes = int(str(refusal.value).split()[-2])
-    assert plot(crowd, 0.5, minutes).seconds <= 60 * minutes
+    assert plot(crowd, 3 * subjects, 0.5, minutes).seconds <= 60 * minutes
 
 
-def test_the_pen_keeps_off_what_was_erased(page, plotted, sitter):
-    (figure,), middle = page.figures, int(sitter.head.mesh[168, 0])
-    tone, points = figure.tone.copy(), figure.strokes.points.copy()
-    tone[:, : 2 * middle], points[points[:, 0] < middle, 3] = 0, 0
-    erased = replace(figure, tone=tone, strokes=replace(figure.strokes, points=points))
-    drawn, whole = (ink(own.page, sitter.head) for own in (plot(replace(page, figures=[erased]), 0.5, 5), plotted))
-    face = fill(drawn.shape, sitter.head.mesh[landmarks.OVAL])
-    assert (drawn * face)[:, : middle - 8].max() == 0 and drawn[:, middle:].sum() > 0.9 * whole[:, middle:].sum()
+def test_the_pen_keeps_off_what_was_erased_or_covered(page, subjects, plotted, sitter):
+    (figure,), (rows, columns) = page.figures, np.indices(sitter.head.shape)
+    figure = erased(erased(figure, np.float32(columns >= 150)), np.float32(rows < 60))
+    drawn = ink(plot(replace(page, figures=[figure]), subjects, 0.5, 5).page, sitter.head)
+    assert drawn[:, 152:].max() == drawn[:58].max() == 0
+    assert drawn[62:, :148].sum() > 0.9 * ink(plotted.page, sitter.head)[62:, :148].sum()
 
 
-def test_a_plot_follows_the_exaggeration(sitter):
+def test_a_lighter_plot_has_less_hair_and_shade(page, subjects):
+    light, usual = (plot(page, subjects, 0.5, 60, darkness).page.figures for darkness in (0.5, 1))
+    assert np.array_equal(light[0].strokes.points, usual[0].strokes.points)
+    assert lengths(light[2].strokes)[0] < 0.85 * lengths(usual[2].strokes)[0]
+
+
+def test_a_plot_follows_the_exaggeration(sitter, subjects):
     page = replace(sketch(sitter, "bold", size=512, exaggeration=4).page, mm=0.25)
-    (figure,), lids, drawn = page.figures, sitter.head.mesh[[159, 386]], plot(page, 0.5, 1).page
+    (figure,), lids, drawn = page.figures, sitter.head.mesh[[159, 386]], plot(page, subjects, 0.5, 1).page
     places = transform(figure.to_page, figure.seat.warp.points(lids))
     light = replace(drawn, figures=drawn.figures[:1]).light()
     assert np.abs(places - transform(figure.to_page, lids)).max() > 3
@@ -146,18 +157,10 @@ def test_a_plot_follows_the_exaggeration(sitter):
 
 @pytest.mark.parametrize("how", [{"method": "lines"}, {"artist": Path(__file__).parent / "artist-v1"}])
 def test_a_line_drawing_and_an_artist_without_marks_are_plotted(sitter, how):
-    page = replace(sketch(sitter, size=len(sitter.head.grey), exaggeration=0, **how).page, mm=0.4)
-    drawn, hair = ink(plot(page, 0.5, 5).page, sitter.head), sitter.head.parts.hair > 0.9
+    result = sketch(sitter, size=800, pen=0.5, exaggeration=0, **how)
+    drawn = resample(1 - result.page.light(), invert(result._finished.figures[0].to_page), sitter.head.shape)
     assert (along(drawn, sitter.head.mesh[[468, 473]] + (-1, 1)) > 0.5).all()
-    assert (drawn[hair].mean() > 0.2) == ("artist" in how)
-
-
-def test_the_pen_keeps_off_what_a_nearer_figure_covers(page, plotted, sitter):
-    (figure,), hidden = page.figures, np.zeros(sitter.head.shape, np.uint8)
-    hidden[:, 150:] = 255
-    covered = replace(figure, subject=figure.subject._replace(hidden=hidden))
-    drawn = ink(plot(replace(page, figures=[covered]), 0.5, 5).page, sitter.head)
-    assert drawn[:, 152:].max() == 0 and drawn[:, :148].sum() > 0.9 * ink(plotted.page, sitter.head)[:, :148].sum()
+    assert (drawn[sitter.head.parts.hair > 0.9].mean() > 0.2) == ("artist" in how)
 
 
 def test_curls_loop_about_their_course():

@@ -1,5 +1,6 @@
 """Spend a plotter's time on a page: on the features first, then the outline, then hair and shade."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil
 from typing import NamedTuple
@@ -16,8 +17,7 @@ from sketchcbr.plot.curves import Paths
 from sketchcbr.plot.outline import folds, outlines
 from sketchcbr.plot.shading import coats
 from sketchcbr.plot.sheet import Sheet
-from sketchcbr.plot.study import Study, study_of
-from sketchcbr.plot.subject import subject_of
+from sketchcbr.plot.study import Study, Subject, study_of
 from sketchcbr.render.page import Figure, Page
 
 SPARE = 0.005  # The share of the time that is left for the rounding in a file
@@ -34,13 +34,18 @@ class Plot(NamedTuple):
 
 
 @serial_blas()
-def plot(page: Page, pen: float, minutes: float) -> Plot:
-    """Draw a page again with one `pen` of so many millimetres, to be plotted in at most `minutes`."""
+def plot(page: Page, subjects: Sequence[Subject], pen: float, minutes: float, darkness: float = 1) -> Plot:
+    """Draw a page again with one `pen` of so many millimetres, to be plotted in at most `minutes`.
+
+    Each figure is drawn afresh from its subject. With no `subjects` the page is a line drawing, and is traced.
+    """
     stages: list[Strokes] = []
     left = 60 * minutes * (1 - SPARE)
     for done, figure in enumerate(page.figures):  # Each gets an equal share of what the earlier ones left.
         bed, seconds = Bed(figure, page.mm, pen), left / (len(page.figures) - done)
-        own = [bed.laid(paths) for paths in _drawn(figure, bed, seconds)]
+        sheet = Sheet(figure.shape, bed.pen)
+        drawn = _drawn(subjects[done], sheet, bed, seconds, darkness) if subjects else [_traced(figure.strokes, sheet)]
+        own = list(map(bed.laid, drawn))
         if (taken := seconds_of(Strokes.join(*own), page.mm)) > seconds:
             needed = ceil(1.2 * taken * len(page.figures) / 60)
             raise SketchError(f"The features and outlines alone take longer than that; allow about {needed} minutes.")
@@ -50,19 +55,20 @@ def plot(page: Page, pen: float, minutes: float) -> Plot:
     return Plot(replace(page, figures=figures, grain=0), seconds_of(strokes, page.mm), len(strokes.ends))
 
 
-def _drawn(figure: Figure, bed: Bed, seconds: float) -> list[Paths]:
+def _traced(strokes: Strokes, sheet: Sheet) -> Paths:
+    pressed = (run for path in strokes.paths() for run in runs(path, path[:, 3] > PRESSED))
+    return [part for path in pressed for part in sheet.fit(path[:, :2], 0.6 * sheet.pen, 2)]
+
+
+def _drawn(subject: Subject, sheet: Sheet, bed: Bed, seconds: float, darkness: float) -> list[Paths]:
     """Return a figure's stages. They take over `seconds` only if the barest lines do."""
-    sheet, subject = Sheet(figure.shape, bed.pen), subject_of(figure)
-    if subject is None:
-        pressed = (run for path in figure.strokes.paths() for run in runs(path, path[:, 3] > PRESSED))
-        return [[part for path in pressed for part in sheet.fit(path[:, :2], 0.6 * bed.pen, 2)]]
     study = study_of(subject.view(), subject.artist)
     features, outline = face.sure_lines(study, sheet), outlines(study, sheet)
     if (spent := bed.seconds(features, outline)) >= seconds:
         return [features, outline]
     features += map(sheet.put, _darks(study, sheet, bed, DARKS * (seconds - spent)))
     outline += bed.within(folds(study, sheet), FOLDS * (seconds - spent))
-    return [features, outline, _shading(study, sheet, bed, seconds - bed.seconds(features, outline))]
+    return [features, outline, _shading(study, sheet, bed, seconds - bed.seconds(features, outline), darkness)]
 
 
 def _darks(study: Study, sheet: Sheet, bed: Bed, seconds: float) -> Paths:
@@ -72,9 +78,9 @@ def _darks(study: Study, sheet: Sheet, bed: Bed, seconds: float) -> Paths:
     return bed.within(darks, seconds)
 
 
-def _shading(study: Study, sheet: Sheet, bed: Bed, seconds: float) -> Paths:
+def _shading(study: Study, sheet: Sheet, bed: Bed, seconds: float, darkness: float) -> Paths:
     """Thin hair and shade evenly until they fit. With time to spare they keep their tone."""
-    gain = most = bed.darkness * study.plan.touch.detail**0.5
+    gain = most = (darkness * study.plan.touch.detail) ** 0.5
     layers = coats(study)
     for _ in range(TRIES):
         own = sheet.copy()

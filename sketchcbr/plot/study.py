@@ -1,5 +1,6 @@
 """What the pen is to show of a sitter, in one artist's view."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -18,6 +19,13 @@ from sketchcbr.see.view import View
 
 SLANT = -0.97  # Radians clockwise from level, of an artist whose own was not measured
 CURLY = 0.35  # The share of winding strokes from which hair is drawn in loops
+
+
+class Subject(NamedTuple):
+    """What a figure was drawn from, so that it can be drawn again for a pen."""
+
+    view: Callable[[], View]  # A crowd's views are too large to keep.
+    artist: Artist
 
 
 class Study(NamedTuple):

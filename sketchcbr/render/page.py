@@ -57,7 +57,7 @@ class Figure:
     to_page: np.ndarray  # (2, 3) scale and shift
     marked: bool = False  # If so, `tone` is the whole portrait in relief, and already holds the `strokes`.
     seat: Seat | None = None
-    subject: object = None  # What a pen plot is drawn from. Only `plot` looks inside.
+    gone: np.ndarray | None = None  # (H, W) bool: where it is erased or covered, so that a pen keeps off too
 
     def doubled(self) -> np.ndarray:
         """Return the ink at twice the resolution of `tone`."""

@@ -44,7 +44,9 @@ def erased(figure: Figure, gone: np.ndarray) -> Figure:
     places = np.resize((points[:, :2] + 0.5) * len(gone) / figure.shape[0] - 0.5, (len(points) // 1024 + 1, 1024, 2))
     left = 1 - remap(gone, places).ravel()[: len(points)]  # In rows, since OpenCV limits a map's width
     points[:, 3] *= left
-    return replace(figure, tone=tone, strokes=_where(Strokes(points, ends), left > 0.25))
+    bare = cv2.resize(gone, figure.shape[::-1]) > 0.5
+    bare = bare if figure.gone is None else bare | figure.gone
+    return replace(figure, tone=tone, strokes=_where(Strokes(points, ends), left > 0.25), gone=bare)
 
 
 def _where(strokes: Strokes, kept: np.ndarray) -> Strokes:
