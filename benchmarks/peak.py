@@ -16,12 +16,13 @@ from pathlib import Path
 import httpx
 from PIL import Image, ImageOps
 
+from sketchcbr.see.sitter import MAX_FACES
+from sketchcbr.ui.sketching import ACTION_HEADER
 from sketchcbr.ui.visit import VISIT_HEADER
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from serving import serving
 
-CONTROLS = {"artist": "fine", "exaggeration": 1, "method": "portrait", "frame": "head", "size": 1024}
 HEIC = {"tile_size": 512, "chroma": 420, "quality": 40, "enc_params": {"preset": "ultrafast"}}
 FILES = {  # Each is near the largest of its kind that the server takes, or just past it.
     "phone.heic": ((8064, 6048), HEIC),
@@ -42,9 +43,10 @@ class Visitor:
         self.turns = itertools.count()
 
     def act(self, do: str, photo: Path | None = None, **more) -> "Visitor":
-        controls = CONTROLS | {"view": "portrait"} | more
-        action = {"do": do, "turn": next(self.turns), "controls": controls} | more
-        reply = self.client.post("sketch", params={"action": json.dumps(action)}, content=photo and photo.read_bytes())
+        action = {"do": do, "turn": next(self.turns), "controls": {"artist": "fine"} | more} | more
+        reply = self.client.post(
+            "sketch", headers={ACTION_HEADER: json.dumps(action)}, content=photo and photo.read_bytes()
+        )
         if problem := reply.raise_for_status().json()["problem"]:
             print(f"  refused: {problem}")
         return self
@@ -83,7 +85,7 @@ def trial(app, portraits: Path, folder: Path) -> None:
         return lambda: upload("phone.jpg")().act("save", **controls)
 
     def everyone(name: str | Path, suffix: str):
-        return lambda: upload(name)().act("choose", face=None).act("save", suffix=suffix)
+        return lambda: upload(name)().act("choose", faces=list(range(MAX_FACES))).act("save", suffix=suffix)
 
     cameras = [lambda: Visitor(app).film(folder / "frame.jpg")] * 2
     at_once("The first sketches", lambda: [upload("phone.jpg", method=m)() for m in ("portrait", "lines", "cbr")])

@@ -12,7 +12,7 @@ from sketchcbr.artist.model import Artist
 from sketchcbr.brush import corrected
 from sketchcbr.easel import Method, run
 from sketchcbr.errors import ArtistError, OptionError, SketchError
-from sketchcbr.options import MAX_EXAGGERATION, SIZES, Options  # noqa: F401
+from sketchcbr.options import Options
 from sketchcbr.result import Result
 from sketchcbr.see.photo import Source
 from sketchcbr.see.sitter import Sitter, find_sitters

@@ -9,6 +9,7 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shuti
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
+    "--disable-gpu",
     "--disable-sync",
     "--disable-quic",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # A request to any other host is seen, but never made.
@@ -17,6 +18,7 @@ QUIET = [
 
 
 def launch(playwright, photo, folder):
+    """Return one window with a profile in `folder`. A new tab in it loads in half the time that a new window takes."""
     rng, frame = np.random.default_rng(0), cv2.resize(photo[: photo.shape[1] * 3 // 4], (640, 480))
     frames = [
         cv2.cvtColor(cv2.add(frame, rng.integers(0, 6, frame.shape, np.uint8)), cv2.COLOR_RGB2YUV_I420)
@@ -30,4 +32,6 @@ def launch(playwright, photo, folder):
         "--use-fake-device-for-media-stream",
         f"--use-file-for-fake-video-capture={video}",
     ]
-    return playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET + camera)
+    return playwright.chromium.launch_persistent_context(
+        folder / "profile", executable_path=CHROMIUM, args=QUIET + camera, viewport={"width": 1280, "height": 1000}
+    )

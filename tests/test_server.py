@@ -58,6 +58,7 @@ def stalled(app, route):
     """Begin an upload to the app, and never finish it."""
     connection = socket.create_connection(("127.0.0.1", httpx.URL(app.url).port), timeout=60)
     head = f"POST {route} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 99999\r\nX-Sketchcbr-Visit: {'b' * 32}\r\n"
+    head += f"X-Sketchcbr-Action: {json.dumps({'turn': 1, 'do': 'upload', 'controls': CONTROLS})}\r\n"
     connection.sendall(f"{head}Content-Type: multipart/form-data; boundary=x\r\n\r\n--x\r\n".encode())
     return connection
 
@@ -141,8 +142,7 @@ def test_a_body_past_its_limit_is_refused(app):
 
 def test_stalled_uploads_keep_nobody_waiting_and_are_given_up(tmp_path):
     impatient = "from sketchcbr.ui import guard, server; guard.PATIENCE = 5; server.serve()"
-    action = httpx.QueryParams(action=json.dumps({"turn": 1, "do": "upload", "controls": CONTROLS}))
-    routes = ["/vote/api/arena"] * 9 + ["/gradio_api/upload", f"/page/sketch?{action}", "/page/frame?artist=fine"]
+    routes = ["/vote/api/arena"] * 9 + ["/gradio_api/upload", "/page/sketch", "/page/frame?artist=fine"]
     with serving(tmp_path, ["-c", impatient]) as app, ExitStack() as stack:
         connections = [stack.enter_context(stalled(app, route)) for route in routes]
         assert httpx.post(f"{app.url}/vote/api/arena", timeout=120).json()["stage"] == "ballot"

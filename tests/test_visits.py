@@ -24,14 +24,7 @@ from sketchcbr.ui.markup import Picture
 from sketchcbr.ui.owner import check_host, check_teacher
 from sketchcbr.ui.studio import Studio
 
-CONTROLS = {
-    "artist": "fine",
-    "exaggeration": 1,
-    "method": "portrait",
-    "frame": "head",
-    "size": 1024,
-    "view": "portrait",
-}
+CONTROLS = {"artist": "fine"}
 
 
 @pytest.fixture

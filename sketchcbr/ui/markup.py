@@ -38,6 +38,11 @@ def jpeg(image: Image.Image) -> bytes:
     return packed.getvalue()
 
 
+def _png(image: Image.Image) -> bytes:
+    image.save(packed := io.BytesIO(), "PNG", compress_level=1)
+    return packed.getvalue()
+
+
 def data_url(image: Image.Image) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(jpeg(image)).decode()
 
@@ -48,6 +53,7 @@ class Picture:
     served: ClassVar["WeakValueDictionary[str, Picture]"] = WeakValueDictionary()
 
     def __init__(self, image: Image.Image) -> None:
-        self.content, self.size = jpeg(image), image.size
-        self.served[name := f"{secrets.token_hex(16)}.jpg"] = self
+        self.size = image.size
+        self.content, self.kind = (_png(image), "png") if image.has_transparency_data else (jpeg(image), "jpeg")
+        self.served[name := f"{secrets.token_hex(16)}.{self.kind}"] = self
         self.url = f"page/picture/{name}"

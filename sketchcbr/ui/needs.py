@@ -1,7 +1,5 @@
 """The bytes that the server's work takes of `memory.WORK`, as measured. `benchmarks/peak.py` tries their sum."""
 
-from typing import Any
-
 from sketchcbr.errors import OptionError
 from sketchcbr.memory import WORK
 from sketchcbr.options import Options
@@ -21,10 +19,8 @@ def kept(faces: int) -> int:
     return SEEN + FURTHER_FACE * (faces - 1)
 
 
-def drawing(options: Options | dict[str, Any], faces: int, suffix: str = "png") -> int:
+def drawing(options: Options, faces: int, suffix: str = "png") -> int:
     """Return the need of a sketch and of saving it, or refuse one whose pixels alone could never fit."""
-    if isinstance(options, dict):
-        options = Options(**{name: value for name, value in options.items() if name != "artist"})
     options = for_format(options, f".{suffix}")
     if options.method == "filter" and (filtering := _A_FILTERED_PIXEL * options.drawn_size**2) > WORK.total:
         raise OptionError("The plain filter takes too much memory at this size; choose 1024 pixels.", "size")

@@ -23,7 +23,7 @@ from sketchcbr.ui.steps_tab import steps_tab
 from sketchcbr.ui.studio import MAX_QUEUE, Studio
 from sketchcbr.ui.vote_routes import vote_mounts
 
-SCRIPTS = ("visit.js", "channel.js", "camera.js", "sketch.js", "live.js", "teach.js")  # Each needs those before it.
+SCRIPTS = ("visit", "channel", "saving", "camera", "sketch", "options", "brush", "live", "teach")  # In order of need
 THEME = gr.themes.Base(
     primary_hue="orange",
     neutral_hue="stone",
@@ -64,9 +64,9 @@ def build_page(studio: Studio) -> gr.Blocks:
         slot("running")
         with gr.Tabs(elem_id="tabs") as tabs:
             with gr.Tab("Sketch", id="sketch", elem_id="sketch-tab") as first:
-                controls = sketch_tab(gallery)
+                artist = sketch_tab(gallery)
             with gr.Tab("Live", id="live"):
-                live = live_tab(gallery, controls["artist"])
+                live = live_tab(gallery, artist)
             with gr.Tab("Steps", id="steps") as tab:
                 steps_tab(studio, tab)
             with gr.Tab("Artists", id="artists") as tab:
@@ -85,9 +85,9 @@ def build_page(studio: Studio) -> gr.Blocks:
                 gallery.complete.wait(60)
             yield refreshed(gallery, chosen)
 
-        restored = follow(page, "sketch", controls)
+        restored = follow(page, "sketch", {"artist": artist})
         for trigger in (restored.then, *changes):
-            listed = trigger(artists, controls["artist"], [samples, controls["artist"], live], **PRIVATE)
+            listed = trigger(artists, artist, [samples, artist, live], **PRIVATE)
             send(listed.then, "sketch", do="redraw")  # The artist may have been replaced.
         send(first.select, "sketch", do="redraw")
         _keep_tab(page, tabs)
@@ -107,11 +107,11 @@ def _keep_tab(page: gr.Blocks, tabs: gr.Tabs) -> None:
 
 def launch(page: gr.Blocks, studio: Studio) -> None:
     """Start listening: on loopback, except on a Space or where GRADIO_SERVER_NAME says otherwise."""
-    script = "".join((STATIC / name).read_text("utf-8") for name in SCRIPTS)
+    script = "".join((STATIC / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
     page.launch(
         server_name=os.environ.get("GRADIO_SERVER_NAME") or ("0.0.0.0" if on_space() else "127.0.0.1"),
         theme=THEME,
-        css_paths=STATIC / "style.css",
+        css_paths=[STATIC / "style.css", STATIC / "options.css"],
         head=f'<script src="vote/static/vote.js"></script><script>{{{script}}}</script>',
         app_kwargs={
             "routes": [*vote_mounts(studio), Mount("/page", page_routes(studio))],

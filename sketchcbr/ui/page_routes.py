@@ -6,6 +6,7 @@ They bypass Gradio's events, of which the last to finish wins, and which reload 
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated
+from urllib.parse import unquote
 
 from fastapi import FastAPI, Header, Request
 from fastapi.responses import JSONResponse, Response
@@ -47,11 +48,12 @@ def page_routes(studio: Studio) -> FastAPI:
     app, visits = small_api(), studio.visits
 
     @app.post("/sketch")
-    async def sketch(request: Request, key: VisitId, action: str) -> Reply:
-        """The body is the photo, if the action brings one."""
-        asked, visit = sketching.SketchAction.model_validate_json(action), visits.open(key)
-        async with studio.scratch.received(request) as upload:
-            act = partial(sketching.act, studio, visit, asked, upload, partial(is_host, studio.site, request))
+    async def sketch(
+        request: Request, key: VisitId, action: Annotated[str, Header(alias=sketching.ACTION_HEADER)]
+    ) -> Reply:
+        asked, visit = sketching.SketchAction.model_validate_json(unquote(action)), visits.open(key)
+        async with studio.scratch.received(request) as body:
+            act = partial(sketching.act, studio, visit, asked, body, partial(is_host, studio.site, request))
             return await studio.drawing.run(
                 lambda: visit.sketching.answer(asked.turn, act),
                 need=0,  # It takes its memory once it is this action's turn.
@@ -81,7 +83,7 @@ def page_routes(studio: Studio) -> FastAPI:
     @app.get("/picture/{name}")
     async def picture(name: str) -> Response:
         if found := Picture.served.get(name):
-            return Response(found.content, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
+            return Response(found.content, 200, {"Cache-Control": "private, max-age=3600"}, f"image/{found.kind}")
         return Response(status_code=404)
 
     @app.post("/stay")

@@ -7,11 +7,27 @@ from sketchcbr.study.store import Store
 
 expect.set_options(timeout=60_000)
 OWN = ("http://127.0.0.1:", "data:", "blob:")
+# The app, in which learning waits for as long as there is a file of the given name.
+HOLDABLE = """
+import itertools, os, sys, time
+from sketchcbr.ui import server, workshop
+
+def held(files, card, merge, progress, show, teach=workshop.teach):
+    for count in itertools.count():
+        if not os.path.exists(sys.argv[1]):
+            return teach(files, card, merge, progress, show)
+        progress("Held", count, 10_000)
+        time.sleep(0.1)
+
+workshop.teach = held
+server.serve()
+"""
 
 
 @pytest.fixture(scope="package")
 def app(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("app")) as process:
+    folder = tmp_path_factory.mktemp("app")
+    with serving(folder, ["-c", HOLDABLE, folder / "hold"]) as process:
         process.store = Store(f"sqlite:///{process.folder}/data/votes.db")
         yield process
     assert "Traceback" not in (process.folder / "log").read_text()
@@ -27,24 +43,32 @@ def browser(astronaut, tmp_path_factory):
 
 @pytest.fixture
 def visit(browser):
-    """Open an address in a browser of its own. No page may raise a dialog or an error, or ask another host."""
-    contexts, trouble = [], []
+    """Open an address in a tab of its own. No page may raise a dialog or an error, or ask another host."""
+    trouble = []
 
-    def open_page(url):
-        contexts.append(context := browser.new_context(viewport={"width": 1280, "height": 1000}))
-        context.set_default_timeout(60_000)
-        context.on("request", lambda request: request.url.startswith(OWN) or trouble.append(request.url))
-        page = context.new_page()
+    def open_page(url, window=browser):
+        page = window.new_page()
+        page.set_default_timeout(60_000)
+        page.on("request", lambda request: request.url.startswith(OWN) or trouble.append(request.url))
         page.on("dialog", lambda dialog: trouble.append(dialog.message))
         page.on("pageerror", lambda error: trouble.append(error.stack))
         page.goto(url)
-        page.wait_for_selector("#samples style", state="attached", timeout=180_000)
+        page.wait_for_selector("#samples style, body > sketch-vote", state="attached", timeout=180_000)
         return page
 
     yield open_page
-    for context in contexts:
-        context.close()
+    for page in browser.pages[1:]:  # The first keeps the window open.
+        page.evaluate("localStorage.clear()")
+        page.close()
+    browser.clear_permissions()
     assert not trouble
+
+
+@pytest.fixture
+def phone(browser, visit, app):
+    window = browser.browser.new_context(viewport={"width": 390, "height": 664}, is_mobile=True, has_touch=True)
+    yield visit(app.url, window)
+    window.close()
 
 
 @pytest.fixture

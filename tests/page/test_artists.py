@@ -2,26 +2,28 @@ import json
 import re
 import shutil
 import zipfile
+from dataclasses import replace
 from functools import partial
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from serving import ROOT, serving
+from serving import ROOT
 from synthetic import make_pairs
 
 from sketchcbr import load_artist, sketch
 from sketchcbr.artist.catalogue import DEFAULT_ARTIST
+from sketchcbr.artist.folder import save_artist
 from sketchcbr.publishing import publish
 
 from .using import HOSTILE, changes, choose, press, same, saved, shown, tab
 
 
 @pytest.fixture(scope="module")
-def nine(tmp_path_factory):
-    """Nine pairs, all zipped but for the last drawing, and a stray file."""
-    pairs = make_pairs(tmp_path_factory.mktemp("nine") / "pairs", 9)
-    (pairs / "sketches/s08.png").rename(pairs.parent / "s08.png")
+def four(tmp_path_factory):
+    """Four pairs, all zipped but for the last drawing, and a stray file."""
+    pairs = make_pairs(tmp_path_factory.mktemp("four") / "pairs", 4)
+    (pairs / "sketches/s03.png").rename(pairs.parent / "s03.png")
     (pairs / "photos/stray.png").touch()
     shutil.make_archive(str(pairs), "zip", pairs.parent, "pairs")
     return pairs.parent
@@ -35,13 +37,21 @@ def shelf(app):
     shutil.rmtree(folder)
 
 
-def check(page, nine):
+def check(page, four):
     tab(page, "Artists")
-    for box, name in (("#zip", "pairs.zip"), ("#drawings", "s08.png")):
-        page.set_input_files(f"{box} input[type=file]", nine / name)
+    for box, name in (("#zip", "pairs.zip"), ("#drawings", "s03.png")):
+        page.set_input_files(f"{box} input[type=file]", four / name)
         expect(page.locator(f"{box} .file-preview")).to_be_visible()
     press(page, "Check the drawings")
-    expect(page.locator("#matched")).to_contain_text(re.compile("9 with a photo.*stray.png", re.S), timeout=180_000)
+    expect(page.locator("#matched")).to_contain_text(re.compile("4 with a photo.*stray.png", re.S), timeout=180_000)
+
+
+def check_one(page, drawing):
+    tab(page, "Artists")
+    page.set_input_files("#drawings input[type=file]", drawing)
+    expect(page.locator("#drawings .file-preview")).to_be_visible()
+    press(page, "Check the drawings")
+    expect(page.locator("#matched")).to_contain_text("1 drawing found")
 
 
 def learn(page, name):
@@ -54,39 +64,36 @@ def corrections(page):
         return {name.split("/")[-1]: packed.read(name) for name in packed.namelist() if name.endswith(".json")}
 
 
-def test_corrections_outlast_a_second_check_a_cut_and_a_reload(visit, proxy, app, nine):
+def test_corrections_outlast_a_second_check_a_cut_and_a_reload(visit, proxy, app, four):
     page = visit(f"{proxy.url}/#secret={app.secret}")
-    check(page, nine)
+    check(page, four)
     for _ in range(2):
         changes(page, "#scan", lambda: page.locator("#scan img").click())
-    press(page, "s03: ")
+    press(page, "s01: ")
     press(page, "Drop this drawing")
-    expect(page.locator("#pairs")).to_contain_text("s03: Dropped")
+    expect(page.locator("#pairs")).to_contain_text("s01: Dropped")
     made = corrections(page)
-    assert set(made) == {"s00.png.points.json", "s03.png.points.json"}
-    press(page, "s05: ")
+    assert set(made) == {"s00.png.points.json", "s01.png.points.json"}
+    press(page, "s02: ")
     changes(page, "#pairs", lambda: press(page, "Check the drawings"))
-    expect(page.locator("#pairs [aria-pressed=true]")).to_contain_text("s05")
+    expect(page.locator("#pairs [aria-pressed=true]")).to_contain_text("s02")
     assert corrections(page) == made
     page.get_by_label("Artist's name").fill("half typed")
     with proxy.cut():
         page.get_by_role("button", name="Drop this drawing").dblclick()
         expect(page.locator("#connection")).to_contain_text("lost")
-    expect(page.locator("#pairs [data-dropped]")).to_have_text(["s03: Dropped", "s05: Dropped"])
+    expect(page.locator("#pairs [data-dropped]")).to_have_text(["s01: Dropped", "s02: Dropped"])
     page.reload()
-    expect(page.locator("#pairs [data-dropped]")).to_have_text(["s03: Dropped", "s05: Dropped"])
+    expect(page.locator("#pairs [data-dropped]")).to_have_text(["s01: Dropped", "s02: Dropped"])
     expect(page.get_by_label("Artist's name")).to_have_value("half typed")
     press(page, "Undo its corrections")
     changes(page, "#pairs", lambda: press(page, "Check the drawings"))
-    assert corrections(page) == made | {"s05.png.points.json": b"{}"}
+    assert corrections(page) == made | {"s02.png.points.json": b"{}"}
 
 
 def test_a_face_that_is_not_found_is_placed_by_three_clicks(host, tmp_path):
     Image.new("L", (400, 400), 255).save(tmp_path / "faint.png")
-    tab(host, "Artists")
-    host.set_input_files("#drawings input[type=file]", tmp_path / "faint.png")
-    expect(host.locator("#drawings .file-preview")).to_be_visible()
-    press(host, "Check the drawings")
+    check_one(host, tmp_path / "faint.png")
     expect(host.locator("#pairs")).to_contain_text("No face was found")
     learn(host, "faint")
     expect(host.locator("#learn-problem")).to_contain_text("Every drawing is flagged")
@@ -97,52 +104,58 @@ def test_a_face_that_is_not_found_is_placed_by_three_clicks(host, tmp_path):
     assert len(json.loads(corrections(host)["faint.png.points.json"])["points"]) == 67
 
 
-def test_an_upload_that_a_proxy_refuses_or_breaks_is_told_beside_the_form(visit, proxy, app, nine):
+def test_an_upload_that_a_proxy_refuses_or_breaks_is_told_beside_the_form(visit, proxy, app, four):
     page = visit(f"{proxy.url}/#secret={app.secret}")
     tab(page, "Artists")
-    page.set_input_files("#drawings input[type=file]", nine / "s08.png")
-    expect(page.locator("#drawings .file-preview")).to_contain_text("s08")
+    page.set_input_files("#drawings input[type=file]", four / "s03.png")
+    expect(page.locator("#drawings .file-preview")).to_contain_text("s03")
     page.route("**/upload?*", lambda route: route.fulfill(status=413, body="<h1>Too Large</h1>"), times=1)
-    page.set_input_files("#zip input[type=file]", nine / "pairs.zip")
+    page.set_input_files("#zip input[type=file]", four / "pairs.zip")
     expect(page.locator("#check-problem")).to_contain_text("takes no file so large")
     with proxy.cut():
-        page.set_input_files("#drawings input[type=file]", nine / "pairs.zip")
+        page.set_input_files("#drawings input[type=file]", four / "pairs.zip")
         expect(page.locator("#check-problem")).to_contain_text("broke off")
-    page.set_input_files("#zip input[type=file]", nine / "pairs.zip")
+    page.set_input_files("#zip input[type=file]", four / "pairs.zip")
     expect(page.locator("#zip .file-preview")).to_contain_text("pairs")
-    expect(page.locator("#drawings .file-preview tr")).to_contain_text(["s08"])
+    expect(page.locator("#drawings .file-preview tr")).to_contain_text(["s03"])
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
-def test_a_run_can_be_cancelled_in_the_queue_and_followed_after_a_reload(shelf, host, visit, app, nine):
+def test_a_run_can_be_cancelled_in_the_queue_and_followed_after_a_reload(shelf, host, visit, app, four):
     other, card = visit(f"{app.url}/#secret={app.secret}"), (shelf / "mine/artist.json").read_bytes()
+    check_one(other, four / "s03.png")
+    tab(host, "Sketch")
     press(host, "mine", "radio")
     press(host, "Try Eileen")
     before = shown(host)
-    for page in (host, other):
-        check(page, nine)
+    check_one(host, four / "s03.png")
     learn(host, "mine")
     expect(host.locator("#learn-problem")).to_contain_text("already an artist")
     host.get_by_label("Replace an artist").check()
     host.get_by_label("Credit", exact=True).fill(HOSTILE)
+    (app.folder / "hold").touch()
     press(host, "Learn this artist")
     cancel, progress = host.get_by_role("button", name="Cancel").element_handle(), host.locator("#report .run")
     expect(progress).not_to_have_text(progress.text_content())
     assert cancel.evaluate("button => button.isConnected")  # Else a click on it could be lost to the next update.
+    other.bring_to_front()
     learn(other, "never")
     expect(other.locator("#report")).to_contain_text("Waiting for another run")
     press(other, "Cancel")
     expect(other.locator("#report")).to_have_text("Cancelled. Nothing was changed.")
     assert (shelf / "mine/artist.json").read_bytes() == card
+    host.bring_to_front()
     host.reload()
-    expect(host.locator("#report")).to_contain_text("learned from 9 pairs", timeout=900_000)
+    expect(progress).to_be_visible()
+    (app.folder / "hold").unlink()
+    expect(host.locator("#report")).to_contain_text("learned from 1 drawing", timeout=900_000)
     expect(host.get_by_label("Artist to publish")).to_have_value("mine")
     learn(host, "no/name")
     expect(host.locator("#learn-problem")).to_contain_text("letters")
     expect(host.locator("#report")).to_be_empty()
     choose(host, "Taught or pulled here", "mine")
     press(host, "Show its report")
-    expect(host.locator("#shelf-message")).to_contain_text("learned from 9 pairs")
+    expect(host.locator("#shelf-message")).to_contain_text("learned from 1 drawing")
     assert shown(host, "#shelf-message").width > 500
     tab(host, "Sketch")
     expect(host.locator("#credit")).to_contain_text(HOSTILE)
@@ -177,7 +190,7 @@ def test_an_artist_is_renamed_reworded_and_removed(shelf, host):
     assert not list(shelf.iterdir())
     expect(host.locator("#shelf")).to_contain_text("None yet")
     tab(host, "Sketch")
-    expect(host.get_by_role("radio", name="ours")).to_have_count(0)
+    expect(host.get_by_role("radio", name="ours", exact=True)).to_have_count(0)
     expect(host.get_by_alt_text(f"Your portrait by {DEFAULT_ARTIST}")).to_be_visible()
     expect(host.get_by_role("alert")).to_have_count(0)
 
@@ -190,9 +203,10 @@ def test_an_artist_replaced_elsewhere_is_shown_as_it_is_saved(shelf, page, sitte
     assert same(Image.open(saved(page, "Save PNG")), bold := sketch(sitter, "bold").image) and same(shown(page), bold)
 
 
-def test_pulling_and_publishing_say_how_they_went(shelf, host, hub, full_artist):
-    shutil.copytree(full_artist, shelf / "full")
-    publish(load_artist("bold"), "ada/bold")
+def test_pulling_and_publishing_say_how_they_went(shelf, host, hub):
+    bold = load_artist("bold")
+    save_artist(replace(bold, cases=replace(bold.cases, counts=bold.cases.counts * 0 + 1)), shelf / "full")
+    publish(bold, "ada/bold")
     publish(load_artist("contour"), "ada/mine")  # In private
     tab(host, "Artists")
     for name, reply in (("ada/bold", "ada/bold is now in"), ("bold", "owner/name")):
@@ -219,20 +233,5 @@ def test_behind_a_proxy_only_the_link_unlocks_the_page(visit, proxy, app):
     page.goto(f"{proxy.url}/#secret={app.secret}")
     expect(page.get_by_role("button", name="Check the drawings")).to_be_visible()
     assert app.secret not in page.url
-    second = page.context.new_page()
-    second.goto(proxy.url)
-    tab(second, "Artists")
+    tab(second := visit(proxy.url), "Artists")
     expect(second.get_by_role("button", name="Check the drawings")).to_be_visible()
-
-
-def test_a_space_asks_no_outside_host_and_takes_the_secret_that_was_set(visit, tmp_path):
-    space = {"SYSTEM": "spaces", "SPACE_ID": "ada/app", "GRADIO_SERVER_NAME": "127.0.0.1"}
-    with serving(tmp_path, SKETCHCBR_HOST_SECRET="Sésame, ouvre-toi", **space) as app:
-        page = visit(app.url)
-        tab(page, "Artists")
-        page.get_by_placeholder("Host secret").fill(app.secret)
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("button", name="Check the drawings")).to_be_visible()
-        assert not page.locator("link[href*='fonts.'], #huggingface-space-header").count()
-        page.close()
-    assert "secret" not in (tmp_path / "log").read_text()

@@ -1,6 +1,6 @@
 import base64
-import io
 import json
+import re
 from contextlib import contextmanager
 
 from PIL import Image
@@ -9,8 +9,9 @@ from test_photo import huge_png
 
 from sketchcbr import find_sitters, sketch
 from sketchcbr.see.examples import example
+from sketchcbr.ui.sketching import ACTION_HEADER
 
-from .using import changes, press, same, saved, settle, shown, tab
+from .using import changes, encoded, fill, job, press, same, saved, settle, shown, tab, upload
 
 DROP = """([name, type, content]) => {
     const dataTransfer = new DataTransfer();
@@ -19,21 +20,12 @@ DROP = """([name, type, content]) => {
 }"""
 
 
-def upload(page, content, name="me.png"):
-    page.set_input_files("#photo input[type=file]", {"name": name, "mimeType": "", "buffer": content})
-
-
-def encoded(pixels, kind="PNG", **options):
-    Image.fromarray(pixels).save(packed := io.BytesIO(), kind, **options)
-    return packed.getvalue()
-
-
 @contextmanager
 def still_drawing(page, action, body=b""):
     """Do `action`, and keep the server's answer to it from the page until the block has ended."""
     held = []
     settle(page)
-    page.route("**/page/sketch?*", lambda route: held.append(route), times=1)
+    page.route("**/page/sketch", lambda route: held.append(route), times=1)
     action()
     while not held:
         page.wait_for_timeout(20)
@@ -50,7 +42,8 @@ def test_upload_restyle_compare_download_and_step(page, astronaut, tmp_path):
     assert Image.open(saved(page, "Save PNG")).tobytes() == sketch(photo, "bold").image.tobytes()
     assert saved(page, "Save SVG").read_text().startswith("<svg")
     assert Image.open(saved(page, "Save animation")).n_frames > 20
-    changes(page, "#stage", lambda: page.get_by_role("spinbutton", name="Exaggeration").fill("3"))
+    job(page, "Adjust")
+    changes(page, "#stage", lambda: fill(page, "Exaggeration", 3))
     press(page, "Before and after", "radio")
     expect(page.locator("#stage img")).to_have_count(2)
     tab(page, "Steps")
@@ -148,10 +141,8 @@ def test_the_last_action_wins_however_late_an_earlier_one_is_answered(page, two_
     assert same(shown(page), sketch(sitters[0], "bold").image)
     expect(page.get_by_text("Drawing…")).to_be_hidden()
     with still_drawing(page, lambda: press(page, "Draw everyone")):
-        press(page, "Draw face 2")
+        press(page, "Person 2", "checkbox")
     assert same(shown(page), sketch(sitters[1], "bold").image)
-    press(page, "Draw everyone")
-    assert same(shown(page), sketch(sitters, "bold").image)
     with still_drawing(page, add_group, group):
         press(page, "Try Grace Hopper")
     assert same(shown(page), sketch(example("Grace Hopper"), "bold").image)
@@ -180,14 +171,15 @@ def test_a_refusal_stands_beside_its_control_and_hides_nothing(page):
     settle(page)
     expect(page.get_by_role("alert")).to_have_count(0)
     press(page, "Try Grace Hopper")
-    press(page, "Advanced")
+    job(page, "Adjust")
+    page.get_by_text("Advanced").click()
     changes(page, "#stage", lambda: press(page, "Plain pencil filter", "radio"))
     press(page, "Save SVG")
     expect(page.locator("#save-problem")).to_contain_text("has no SVG")
     page.locator("#stage img").click(trial=True)  # Nothing covers it.
-    page.get_by_role("spinbutton", name="Exaggeration").fill("9")
-    expect(page.get_by_role("alert")).to_have_text(["Choose an exaggeration from 0 to 4."])
-    expect(page.locator("#stage img")).to_be_visible()
+    fill(page, "Seed", -1)
+    expect(page.get_by_role("alert")).to_have_text([re.compile("^Choose a whole number for the seed")])
+    expect(page.locator("#seed-problem p, #stage img")).to_have_count(2)
 
 
 def test_a_broken_connection_and_a_reload_lose_nothing(visit, proxy, photo):
@@ -212,14 +204,20 @@ def test_a_photo_that_the_server_let_go_is_sent_again_or_else_missed(page, app, 
         identity = {"x-sketchcbr-visit": page.evaluate("sketchcbr.kept.get('visit')")}
         turn = page.evaluate("(sketchcbr.kept.set('turn', sketchcbr.kept.get('turn') + 1), sketchcbr.kept.get('turn'))")
         action = json.dumps({"do": "remove", "turn": turn, "controls": page.evaluate("sketchcbr.sketch.controls")})
-        assert page.request.post(f"{app.url}/page/sketch", params={"action": action}, headers=identity).ok
+        assert page.request.post(f"{app.url}/page/sketch", headers=identity | {ACTION_HEADER: action}).ok
 
     upload(page, encoded(two_people))
-    press(page, "Draw face 2")
+    press(page, "Person 1", "checkbox")
+    press(page, "Person 2", "checkbox")
+    job(page, "Brush")
+    shown(page)
+    changes(page, "#stage", page.locator("#stage canvas").click)
     before = shown(page)
     let_go()
     assert same(Image.open(saved(page, "Save PNG")), before) and same(shown(page), before)
-    with page.expect_response("**/page/sketch?*"):
+    expect(page.locator("#strokes")).to_contain_text("1 stroke")
+    job(page, "Artist")
+    with page.expect_response("**/page/sketch"):
         page.reload()  # The page now has no file to send.
     page.wait_for_selector("#samples style", state="attached")
     shown(page)

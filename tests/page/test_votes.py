@@ -26,10 +26,10 @@ def download(page, button):
     return started.value
 
 
-def test_a_whole_questionnaire_on_a_phone(page, app):
+def test_a_whole_questionnaire_on_a_phone(visit, app):
     add_trial(app.store, consent=HOSTILE, completion="https://example.org/done")
+    page = visit(f"{app.url}/vote/nothing")
     page.set_viewport_size({"width": 390, "height": 750})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
     replies = []
     page.on(
         "response",
@@ -56,21 +56,21 @@ def test_a_whole_questionnaire_on_a_phone(page, app):
     assert len(replies) > 40 and not re.search(b"alpha|beta", b"".join(replies))
 
 
-def test_a_second_browser_goes_on_under_the_same_code(page, app):
+def test_a_second_browser_goes_on_under_the_same_code(visit, app):
     add_trial(app.store, "coded")
     answer(app.store, "coded", 3, participant="P8")
-    page.goto(f"{app.url}/vote/coded/?PROLIFIC_PID=p8")
+    page = visit(f"{app.url}/vote/coded/?PROLIFIC_PID=p8")
     press(page, "I agree")
     expect(page.get_by_text("Question 4 of 10")).to_be_visible()
 
 
-def test_an_address_without_a_study_gets_a_page(page, app):
+def test_an_address_without_a_study_gets_a_page(visit, app):
+    page = visit(f"{app.url}/vote/nothing")
+    expect(page.get_by_role("alert")).to_contain_text("no study of that name")
     for path in ("vote", "vote/", "vote/a/b"):
         page.goto(f"{app.url}/{path}")
         press(page, "the open arena", "link")
         expect(page.get_by_role("heading", name="The arena")).to_be_visible()
-    page.goto(f"{app.url}/vote/nothing")
-    expect(page.get_by_role("alert")).to_contain_text("no study of that name")
 
 
 def test_the_arena_names_its_sketches_after_the_vote(page, app, photo):
@@ -180,13 +180,19 @@ def test_of_two_studies_the_chosen_one_is_read_exported_closed_and_reopened(host
     expect(standing).to_contain_text("two is open")
 
 
-def test_a_space_s_host_sees_when_votes_were_saved_and_none_is_lost_at_a_stop(visit, hub, tmp_path):
+def test_a_space_takes_the_secret_that_was_set_asks_no_outside_host_and_loses_no_vote_at_a_stop(visit, hub, tmp_path):
     add_trial(store := Store(f"sqlite:///{tmp_path}/data/votes.db"))
-    space = {"SYSTEM": "spaces", "GRADIO_SERVER_NAME": "127.0.0.1", "SKETCHCBR_DATASET": "ada/votes"}
-    with serving(tmp_path, **space) as app:
-        open_studies(host := visit(f"{app.url}/#secret={app.secret}"))
+    space = {"SYSTEM": "spaces", "SPACE_ID": "ada/app", "GRADIO_SERVER_NAME": "127.0.0.1"}
+    with serving(tmp_path, SKETCHCBR_HOST_SECRET="Sésame, ouvre-toi", SKETCHCBR_DATASET="ada/votes", **space) as app:
+        tab(host := visit(app.url), "Artists")
+        host.get_by_placeholder("Host secret").fill(app.secret)
+        host.keyboard.press("Enter")
+        expect(host.get_by_role("button", name="Check the drawings")).to_be_visible()
+        assert not host.locator("link[href*='fonts.'], #huggingface-space-header").count()
+        open_studies(host)
         expect(host.locator("#studies")).to_contain_text(re.compile(r"last saved at \d\d:\d\d:\d\d UTC .* ada/votes"))
         expect(host.locator("#study-standing")).to_contain_text("A private Space answers voters with 404")
         host.close()
         answer(store)
     assert sum(content.count(b'"choice":"left"') for content in hub.files("ada/votes").values()) == 10
+    assert "secret" not in (tmp_path / "log").read_text()

@@ -16,7 +16,25 @@ def press(page, name, role="button"):
 
 
 def tab(page, name):
+    page.bring_to_front()  # Behind another, a page gets few frames, and Gradio's updates come late.
     press(page, name, "tab")
+
+
+def job(page, name):
+    page.locator("#jobs").get_by_label(name).check()
+
+
+def fill(page, label, value):
+    page.locator("#options").get_by_label(label).fill(str(value))
+
+
+def upload(page, content, name="me.png"):
+    page.set_input_files("#photo input[type=file]", {"name": name, "mimeType": "", "buffer": content})
+
+
+def encoded(pixels, kind="PNG", **options):
+    Image.fromarray(pixels).save(packed := io.BytesIO(), kind, **options)
+    return packed.getvalue()
 
 
 def choose(page, label, option):

@@ -42,11 +42,6 @@ function loaded(htmls) {
   return Promise.allSettled(loading).then(results => results.every(({status}) => status === "fulfilled"));
 }
 
-sketchcbr.download = path => {
-  const link = {href: `gradio_api/file=${encodeURI(path)}`, download: path.split(/[\\/]/).pop()};
-  Object.assign(document.createElement("a"), link).click();
-};
-
 const LOST = "The connection to the server is lost. Nothing is gone: the page goes on as soon as it is back.";
 const TOO_LARGE = "This host takes no file so large; choose a smaller one.";
 const PROXY_ERRORS = [502, 503, 504];
@@ -58,6 +53,8 @@ async function refusal(response) {
   return "The server did not understand; reload the page.";
 }
 
+const zipped = (names, values) => Object.fromEntries(names.map((name, n) => [name, values[n]]));
+
 // A subclass gives `request(action, signal)`, and may give `started`, `changed(name)` and `answered(action, reply)`.
 // An action holds `do`, and `beside` for the slot of its refusal. Without that it is the page's own, and says nothing.
 class Channel {
@@ -65,18 +62,19 @@ class Channel {
 
   constructor(name) { this.name = name; }
 
+  // The actions that have yet to be answered, the oldest first
+  get pending() { return this.current ? [this.current, ...this.queue] : this.queue; }
+
   restore(names, defaults) {
-    const stored = kept.get(this.name) ?? {};
-    const values = names.map((name, n) => name in stored ? stored[name] : defaults[n]);
-    this.controls = Object.fromEntries(names.map((name, n) => [name, values[n]]));
+    this.controls = {...zipped(names, defaults), ...kept.get(this.name)};
     this.started();
-    return values;
+    return names.map(name => this.controls[name]);
   }
 
   note(names, values) {
     if (!this.controls) return;
     const changed = names.filter((name, n) => JSON.stringify(values[n]) !== JSON.stringify(this.controls[name]));
-    kept.set(this.name, this.controls = Object.fromEntries(names.map((name, n) => [name, values[n]])));
+    kept.set(this.name, this.controls = {...this.controls, ...zipped(names, values)});
     if (changed.length) this.changed(changed);
   }
 
@@ -96,17 +94,21 @@ class Channel {
   }
 
   async work() {
-    if (this.current || !this.controls) return;
+    if (this.working || !this.controls) return;
+    this.working = true;
     while (this.current = this.queue.shift()) {
       const action = this.current;
       action.controls ??= this.controls;
-      document.body.classList.toggle(`${this.name}-busy`, true);
+      document.body.classList.add(`${this.name}-busy`);
       this.abort = new AbortController();
       const reply = await this.deliver(action, this.abort.signal);
+      this.current = null;
       if (reply && this.answered(action, reply) !== "again") this.show(action, reply);
       if (!this.queue.includes(action)) action.resolve(reply);
+      document.body.classList.remove(`${this.name}-busy`);
+      document.body.offsetWidth;  // The signs of waiting start anew, or a slider that is being dragged would bring them on.
     }
-    document.body.classList.toggle(`${this.name}-busy`, false);
+    this.working = false;
   }
 
   // Send until it arrives. The server knows a repeat by its turn, and answers without acting twice.
@@ -130,8 +132,10 @@ class Channel {
   show(action, reply) {
     for (const [name, html] of Object.entries(reply.slots)) fill(name, html);
     if (action.beside) this.complain(action.beside, reply.problem);
-    if (reply.download) sketchcbr.download(reply.download);
+    if (reply.download) this.save(reply.download);
   }
+
+  save(path) { sketchcbr.download(path); }
 
   // Only the latest action's refusal is shown.
   complain(beside, text) {
@@ -143,7 +147,7 @@ class Channel {
 
 const commands = {};  // By `data-do`; each is given its element.
 document.addEventListener("click", event => {
-  if (event.detail > 1 && event.target.closest("button:is(.sm, .lg), .html-container button")) {
+  if (event.detail > 1 && event.target.closest("button:is(.sm, .lg), .html-container button:not([data-repeats])")) {
     return event.stopPropagation();  // The second click of a double click would undo or repeat the first.
   }
   const element = event.target.closest("[data-do]");

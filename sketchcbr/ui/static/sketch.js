@@ -3,19 +3,32 @@ const PHOTO = "photo-problem", STAGE = "stage-problem", CASES = "cases-problem";
 const limit = () => Number($("#photo input").dataset.limit);
 const undoes = (pin, {do: what, artist, region}) => what === "pin" && artist === pin.artist && region === (pin.region ?? region);
 
+const NEW_PHOTO = ["upload", "example"], NEW_SITTERS = [...NEW_PHOTO, "choose"];
+const BESIDE = {cases: CASES, pin: CASES, save: "save-problem"};
+const TYPING = 0.5;  // Seconds without a key after which a value counts as typed
+
 class Sketch extends Channel {
-  history = [];  // What led to the photo, face and cases on the page, in case the server has let go of them
+  history = [];  // What led to the photo, people, cases and strokes on the page, in case the server has let go of them
 
-  started() { this.send({do: "redraw"}); }
-
-  changed() {
-    this.forget(action => action.do === "redraw" && action.beside);
-    this.send({do: "redraw", beside: STAGE});
+  started() {
+    showOptions();
+    this.send({do: "redraw"});
   }
 
-  clicked(action) { this.send({...action, beside: ["cases", "pin"].includes(action.do) ? CASES : PHOTO}); }
+  changed() {
+    const redraw = () => {
+      this.forget(action => action.do === "redraw" && action.beside);
+      this.send({do: "redraw", beside: STAGE});
+    };
+    clearTimeout(this.typing);
+    if (document.activeElement.matches("input[type=text], input[type=number]")) this.typing = setTimeout(redraw, 1000 * TYPING);
+    else redraw();
+  }
+
+  clicked(action) { this.send({...action, beside: BESIDE[action.do] ?? PHOTO}); }
 
   send(action) {
+    clearTimeout(this.typing);  // Every action brings what has been typed.
     // These cannot fail, so nothing that led up to them matters any more. An upload may, and then changes nothing.
     if (["example", "remove"].includes(action.do)) this.forget(({do: what}) => what !== "save" && !this.saving, true);
     if (action.do === "choose") this.forget(({do: what}) => what === "choose" && !this.saving);
@@ -27,39 +40,49 @@ class Sketch extends Channel {
 
   upload(file, beside = PHOTO) { return this.send({do: "upload", file, beside}); }
 
+  // The action goes in a header, since a proxy would log a caption in the address. What may be long is the body.
   async request(action, signal) {
     try {  // One byte past the limit is enough to be refused.
       if (action.file) action.bytes ??= new Blob([await action.file.slice(0, limit() + 1).arrayBuffer()]);
     } catch {
       return Response.json({error: "This cannot be read; choose one photo, and not a folder."}, {status: 400});
     }
-    const {file, bytes, resolve, ...asked} = action;
-    return post(`sketch?${new URLSearchParams({action: JSON.stringify(asked)})}`, {body: bytes, signal});
+    const {file, bytes, strokes, resolve, ...asked} = action;
+    const headers = {"X-Sketchcbr-Action": encodeURIComponent(JSON.stringify(asked))};
+    return post("sketch", {body: bytes ?? JSON.stringify(strokes), headers, signal});
   }
 
   answered(action, reply) {
     if (action.do === "remove") this.history = [];
     else if (reply.facts.empty && this.history.length) {
-      const again = this.history.splice(0).map(earlier => ({...earlier, controls: action.controls, beside: PHOTO}));
+      const again = this.history.splice(0).map(earlier => ({...earlier, controls: action.controls, beside: PHOTO, again: true}));
       this.queue.unshift(...again, action);
       return "again";
     } else if (reply.facts.empty && $("#thumbnail img")) {
       reply.problem = "The server has deleted this photo, as it soon does; add it again.";
       action.beside = PHOTO;
-    } else if (reply.facts.empty === false && ["upload", "example"].includes(action.do)) this.history = [action];
-    else if (["choose", "pin"].includes(action.do) && this.history.length && !(action.do === "pin" && reply.problem)) {
-      const stays = earlier => action.do === "pin" ? !undoes(action, earlier) : earlier.do !== "choose";
-      this.history = [...this.history.filter(stays), action];
-    }
+    } else if (reply.facts.empty === false && NEW_PHOTO.includes(action.do)) this.history = [action];
+    else if (reply.facts.brush) this.remember({do: "repaint", strokes: reply.facts.brush, resolve: action.resolve});
+    else if (["choose", "pin"].includes(action.do) && !reply.problem) this.remember(action);
+  }
+
+  remember(action) {
+    const stays = earlier => action.do === "pin" ? !undoes(action, earlier) : earlier.do !== action.do;
+    if (this.history.length) this.history = [...this.history.filter(stays), action];
   }
 
   show(action, reply) {
+    offer(null);
     super.show(action, reply);
+    showStrokes();
+    if (NEW_SITTERS.includes(action.do) && !action.again && !reply.problem) revealJobs("nearest");
     if (this.queue.length) return;
-    // A radio button that has been clicked no longer follows its attribute.
-    for (const input of document.querySelectorAll("#casebook input")) input.checked = input.defaultChecked;
+    // An input that has been clicked no longer follows its attribute.
+    for (const input of $$("#casebook input, #people input")) input.checked = input.defaultChecked;
     if (action.do === "pin") $("#step-again")?.click();
   }
+
+  save(path) { savePortrait(path); }
 }
 const sketch = sketchcbr.sketch = new Sketch("sketch"), snapshots = new Camera("#photo");
 const NO_PICTURE = "The clipboard holds no picture; copy one first.";
@@ -69,6 +92,16 @@ function take(file) {
   snapshots.stop();
   sketch.upload(file);
 }
+
+function choosePeople() {
+  sketch.send({do: "choose", faces: $$("#people :checked").map(box => Number(box.value)), beside: "people-problem"});
+}
+
+// On a phone the jobs lie under the portrait. At the window's end they bring that into view, at its start their controls.
+function revealJobs(block) {
+  if (matchMedia("(max-width: 640px)").matches) $("#jobs").scrollIntoView({block, behavior: "smooth"});
+}
+document.documentElement.classList.toggle("no-fullscreen", !document.fullscreenEnabled);
 
 Object.assign(commands, {
   choose: () => $("#photo input").click(),
@@ -83,14 +116,16 @@ Object.assign(commands, {
       sketch.complain(PHOTO, "The browser keeps its clipboard from this button; press Ctrl+V instead.");
     }
   },
-  fullscreen: () => document.fullscreenElement ? document.exitFullscreen() : $("#stage").requestFullscreen?.(),
-  enlarge({value}) {  // To enlarge a style is to choose it, so that Save gives it too.
-    $(`#studio .artists input[value="${CSS.escape(value)}"]`)?.click();
-    $("#views input[value=portrait]").click();
+  fullscreen: () => document.fullscreenElement ? document.exitFullscreen() : $("#stage").requestFullscreen(),
+  everyone() {
+    const boxes = $$("#people input"), all = boxes.every(box => box.checked);
+    for (const box of boxes) box.checked = !all || box.value === "0";
+    choosePeople();
   },
 });
 
 document.addEventListener("change", ({target}) => {
+  if (target.matches("#people input")) choosePeople();
   if (!target.matches("#photo input") || !target.files.length) return;
   take(target.files[0]);
   target.value = "";  // Else choosing the same file again would do nothing.
@@ -101,7 +136,7 @@ document.addEventListener("input", ({target}) => {
 document.addEventListener("paste", ({target, clipboardData: {files: [file]}}) => {
   if (!inView()) return;
   if (file) take(file);
-  else if (!target.matches("input[type=number]")) sketch.complain(PHOTO, NO_PICTURE);
+  else if (!target.matches("input[type=text], input[type=number]")) sketch.complain(PHOTO, NO_PICTURE);
 });
 // A file that misses the box would otherwise take the page's place.
 document.addEventListener("dragover", event => event.dataTransfer.types.includes("Files") && event.preventDefault());

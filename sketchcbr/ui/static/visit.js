@@ -1,6 +1,6 @@
 // Who this page is to the server: the id of its visit, which outlasts a reload, and the host's secret if it has one.
 const sketchcbr = window.sketchcbr = {};
-const $ = selector => document.querySelector(selector);
+const $ = selector => document.querySelector(selector), $$ = selector => [...document.querySelectorAll(selector)];
 const pause = seconds => new Promise(done => setTimeout(done, 1000 * seconds));
 
 // JSON in the browser's storage, or in memory alone where that is blocked.
