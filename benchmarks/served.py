@@ -5,6 +5,7 @@ import os
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 from pathlib import Path
 
 import httpx
@@ -21,6 +22,7 @@ from timing import jpegs, run, seconds, tell
 from voters import add_trial, answer_over_http
 
 import sketchcbr
+from sketchcbr.artist.catalogue import shipped_names
 from sketchcbr.see.examples import example
 from sketchcbr.study.store import Store
 from sketchcbr.study.table import export, stored_votes
@@ -82,7 +84,8 @@ def launch(data: Path, folder: Path) -> None:
         start = time.perf_counter()
         with serving(folder, NUMBA_CACHE_DIR=str(folder / "compiled")) as app:
             caller(app, folder)(photo)
-            tell(f"{name}, to the first sketch", time.perf_counter() - start)
+            took, busy = time.perf_counter() - start, sum(psutil.Process(app.pid).cpu_times()[:2])
+            tell(f"{name}, to the first sketch ({busy:.1f} s of CPU)", took)
 
 
 def served(data: Path, folder: Path) -> None:
@@ -117,11 +120,11 @@ def served(data: Path, folder: Path) -> None:
 
 
 def memory(data: Path, folder: Path) -> None:
-    photos = jpegs(data, folder, (866, 1155))
+    photos, everyone = jpegs(data, folder, (866, 1155)), cycle(shipped_names())
     with serving(folder) as app, ThreadPoolExecutor(3) as pool:
         draw = caller(app, folder)
         for done in range(400, 2001, 400):
-            list(pool.map(lambda n: Path(draw(photos[n % 5], STYLES[n % 3])).stat(), range(400)))
+            list(pool.map(draw, photos * 80, everyone))
             disk = sum(path.stat().st_size for path in (folder / "uploads").rglob("*.png"))
             print(
                 f"After {done} sketches: {psutil.Process(app.pid).memory_info().rss / 1e6:.0f} MB of "

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -139,6 +140,15 @@ def test_the_sentence_is_all_that_a_terminal_shows(tmp_path):
     )
     assert (run.returncode, run.stdout) == (1, "")
     assert run.stderr == "blank.png: No face was found; use a well-lit photo of someone facing the camera.\n"
+
+
+def test_the_version_is_the_installed_one(command):
+    assert command("--version") == (0, f"sketchcbr {metadata.version('sketchcbr')}\n", "")
+
+
+def test_gradio_starts_without_parsing_its_own_source():
+    code = "import ast, sketchcbr.startup as s; ast.get_source_segment = None; s.import_gradio(); import gradio"
+    subprocess.run([sys.executable, "-c", f"{code}; gradio.Textbox()"], check=True)
 
 
 def test_artists_are_listed_with_credit(command):

@@ -216,7 +216,7 @@ def test_a_home_that_cannot_be_written_still_draws(photo, tmp_path):
         path = Client(app.url, verbose=False, download_files=tmp_path).predict(handle_file(photo), api_name="/sketch")
         assert Image.open(path).size == (1024, 1024)
         assert "read-only" in httpx.post(f"{app.url}/vote/api/studies/any/join").json()["error"]
-    assert "Traceback" not in (tmp_path / "log").read_text()
+    assert not re.search("Traceback|TensorFlow|absl|W0000", (tmp_path / "log").read_text())  # Nor MediaPipe's notes
 
 
 def test_a_deployed_space_starts_and_draws(hub, command, photo, tmp_path):

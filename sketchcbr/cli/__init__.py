@@ -5,10 +5,13 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stderr
+from importlib import metadata
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from sketchcbr import startup
 from sketchcbr.cli import artists, draw, evaluate, fitting, shelf, study
 from sketchcbr.errors import FlaggedError, SittersError, SketchError, TakenError
 from sketchcbr.settings import settings
@@ -40,6 +43,19 @@ app.add_typer(shelf.app, name="artists")
 app.add_typer(study.app, name="study")
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"sketchcbr {metadata.version('sketchcbr')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_print_version)] = False,
+) -> None:
+    pass
+
+
 @app.command()
 def serve() -> None:
     """Start the app. GRADIO_SERVER_NAME and GRADIO_SERVER_PORT say where."""
@@ -62,7 +78,7 @@ def deploy(space: str, public: bool = False, force: draw.Force = False) -> None:
 
 @contextmanager
 def _python_errors_only() -> Iterator[None]:
-    """Drop what native code writes to standard error: MediaPipe's start-up notes have no switch."""
+    """Drop what native code writes to standard error, such as a decoder's remarks on a photo that is then refused."""
     with (
         os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace") as real,
         Path(os.devnull).open("w") as nowhere,
@@ -81,6 +97,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # A file's name that cannot be printed stops no batch.
     try:
         settings()
+        startup.slim_mediapipe()
         with nullcontext() if arguments[:1] == ["serve"] else _python_errors_only():  # A server's log stays whole.
             app(arguments)
     except SketchError as error:

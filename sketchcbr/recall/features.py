@@ -61,10 +61,11 @@ def _sector(x: float, y: float) -> int:
 def _shape_context(points: np.ndarray) -> np.ndarray:
     """Count, in eight directions from each point, 100 vertices spaced evenly along the outline."""
     count = len(points)
-    counts, lengths = np.zeros((count, 8), np.float32), np.empty(count)
+    counts, lengths, total = np.zeros(8 * count, np.float32), np.empty(count), 0.0
     for k in range(count):
         lengths[k] = np.hypot(points[k, 0] - points[k - 1, 0], points[k, 1] - points[k - 1, 1]) + 1e-6
-    side, along = 0, lengths.sum() / 200
+        total += lengths[k]
+    side, along = 0, total / 200
     for _ in range(100):
         while along > lengths[side] and side < count - 1:
             along, side = along - lengths[side], side + 1
@@ -72,9 +73,9 @@ def _shape_context(points: np.ndarray) -> np.ndarray:
         for k in range(count):
             x = (1 - t) * points[side - 1, 0] + t * points[side, 0] - points[k, 0]
             y = (1 - t) * points[side - 1, 1] + t * points[side, 1] - points[k, 1]
-            counts[k, 4 * (y < 0) + 2 * (x < 0) + (abs(y) > abs(x))] += 0.01
-        along += lengths.sum() / 100
-    return counts.ravel()
+            counts[8 * k + 4 * (y < 0) + 2 * (x < 0) + (abs(y) > abs(x))] += 0.01
+        along += total / 100
+    return counts
 
 
 @kernel

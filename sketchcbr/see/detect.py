@@ -1,9 +1,13 @@
 """MediaPipe, and nothing else: face boxes, the face mesh and where people are."""
 
+import os
+import tempfile
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -16,17 +20,41 @@ BOX = 2.3  # The side of a face's box, in distances between its pupils
 
 # A graph serves one thread at a time, for a few milliseconds. A further set of them would take 50 MB.
 _turns = {kind: threading.Lock() for kind in ("far", "near", "mesh", "people")}
+_starting = threading.Lock()
+_NOTES = (b"I0000 ", b"W0000 ", b"INFO: Created TensorFlow", b"WARNING: All log messages")
 
 
 @cache
 def _graph(kind: str) -> Any:
     from mediapipe.python import solutions  # Slow to import, and not every command needs it.
 
-    if kind == "mesh":
-        return solutions.face_mesh.FaceMesh(True, refine_landmarks=True, min_detection_confidence=0.3)
-    if kind == "people":
-        return solutions.selfie_segmentation.SelfieSegmentation(0)
-    return solutions.face_detection.FaceDetection(0.45, model_selection=int(kind == "far"))
+    with _without_notes():
+        if kind == "mesh":
+            graph = solutions.face_mesh.FaceMesh(True, refine_landmarks=True, min_detection_confidence=0.3)
+        elif kind == "people":
+            graph = solutions.selfie_segmentation.SelfieSegmentation(0)
+        else:
+            graph = solutions.face_detection.FaceDetection(0.45, model_selection=int(kind == "far"))
+        graph.process(np.zeros((32, 32, 3), np.uint8))  # Its own threads open the models, and this waits for them.
+    return graph
+
+
+@contextmanager
+def _without_notes() -> Iterator[None]:
+    """Hold back standard error, and pass on all but MediaPipe's start-up notes. They have no switch."""
+    with _starting, ExitStack() as undo:
+        with suppress(OSError):  # With no standard error, or nowhere to hold it, they just stay.
+            real = undo.enter_context(os.fdopen(os.dup(2), "wb"))
+            held = undo.enter_context(tempfile.TemporaryFile())
+            undo.callback(_pass_on, held, real)
+            os.dup2(held.fileno(), 2)
+        yield
+
+
+def _pass_on(held: IO[bytes], real: IO[bytes]) -> None:
+    os.dup2(real.fileno(), 2)
+    held.seek(0)
+    real.writelines(line for line in held if not line.startswith(_NOTES))
 
 
 def _run(kind: str, rgb: np.ndarray) -> Any:

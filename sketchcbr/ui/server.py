@@ -6,10 +6,14 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
+from sketchcbr import find_sitters, sketch, startup
 from sketchcbr.memory import WORK
+from sketchcbr.see.examples import example
 from sketchcbr.ui import heap
 
 if TYPE_CHECKING:
@@ -26,11 +30,14 @@ def serve() -> NoReturn:
     heap.share()
     # What is made at the start lasts. Collections would walk it in vain, later stopping every visitor for 0.1 s.
     gc.disable()
-    from sketchcbr.ui.page import build_page, launch
-    from sketchcbr.ui.studio import Studio
+    os.environ["MPLBACKEND"] = "agg"  # Else Gradio imports pyplot, at the first call, to ask which it is.
+    with _warming_up():
+        startup.import_gradio()
+        from sketchcbr.ui.page import build_page, launch
+        from sketchcbr.ui.studio import Studio
 
-    studio, stop = Studio(), threading.Event()
-    page, mirror = build_page(studio), studio.site.mirror
+        studio, stop = Studio(), threading.Event()
+        page, mirror = build_page(studio), studio.site.mirror
     gc.freeze()
     gc.enable()
     WORK.strict, WORK.make_room = True, partial(_make_room, studio.visits)
@@ -58,6 +65,16 @@ def serve() -> NoReturn:
     # Python's own exit would wait for every sketch, upload to the Hub and pool of workers, however long they take.
     sys.stderr.flush()
     os._exit(0)
+
+
+@contextmanager
+def _warming_up() -> Iterator[None]:
+    """Load or compile what a sketch needs, on the core that importing leaves idle."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(usual / 50)  # The sketch asks for the GIL thousands of times, and would wait at each.
+    threading.Thread(target=lambda: sketch(find_sitters(example(), 1)[0], size=64), daemon=True).start()
+    yield
+    sys.setswitchinterval(usual)
 
 
 def _make_room(visits: "Visits", need: int, left: int) -> None:
