@@ -136,6 +136,16 @@ def gradient(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return cv2.Scharr(image, -1, 1, 0, scale=1 / 32), cv2.Scharr(image, -1, 0, 1, scale=1 / 32)
 
 
+def structure(image: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the structure tensor, not yet averaged: the way that edges run, as a doubled angle, and their energy.
+
+    The angle's cosine and sine are both times that energy, which is the squared slope.
+    """
+    across, down = gradient(image)
+    xx, yy = across * across, down * down
+    return yy - xx, -2 * across * down, xx + yy
+
+
 def fill(shape: tuple[int, ...], *outlines: np.ndarray) -> np.ndarray:
     """Return an (H, W) float32 picture that is 1 inside the polygons and 0 outside."""
     inside = np.zeros(shape[:2], np.uint8)
@@ -146,4 +156,14 @@ def fill(shape: tuple[int, ...], *outlines: np.ndarray) -> np.ndarray:
 
 def ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
     """Return 0 at `low`, 1 at `high` and a straight line between."""
-    return (np.subtract(values, float(low)) * float(1 / (high - low))).clip(0, 1)
+    if not (isinstance(values, np.ndarray) and values.dtype == np.float32):
+        return (np.subtract(values, float(low)) * float(1 / (high - low))).clip(0, 1)
+    shares = np.empty(values.shape, np.float32)  # A sketch does this to a hundred pictures, so it is one pass.
+    _ramp(values.ravel(), np.float32(low), np.float32(1 / (high - low)), shares.ravel())
+    return shares
+
+
+@kernel
+def _ramp(values: np.ndarray, low: np.float32, slope: np.float32, shares: np.ndarray) -> None:
+    for n in range(len(values)):
+        shares[n] = min(max((values[n] - low) * slope, np.float32(0)), np.float32(1))

@@ -11,16 +11,19 @@ from sketchcbr.artist.model import Artist
 from sketchcbr.cores import both
 from sketchcbr.draw.contours import line_drawing
 from sketchcbr.draw.lines import fit_lines
-from sketchcbr.draw.plan import Plan, plan
+from sketchcbr.draw.linework import closable
+from sketchcbr.draw.plan import Plan, plan, prepare
 from sketchcbr.draw.portrait import draw
 from sketchcbr.draw.strokes import NO_STROKES, Hand, Strokes
 from sketchcbr.draw.trace import split
 from sketchcbr.imagine.guide import Imagined
 from sketchcbr.marks.layers import layers_of
 from sketchcbr.marks.model import Marks
+from sketchcbr.marks.zones import zones_of
 from sketchcbr.recall.adapt import ROUNDS, adapt, sitting_of
 from sketchcbr.recall.retrieve import MAX_ITERATIONS, Choice, compose, face_of, recall, shares
 from sketchcbr.recall.sampling import Sampling, expected_sketch, sharpen
+from sketchcbr.see.complexion import complexion
 from sketchcbr.see.observe import observe
 from sketchcbr.see.view import View
 
@@ -59,13 +62,22 @@ def line_based(view: View, artist: Artist, sampling: Sampling) -> Iterator[State
 def portrait(view: View, artist: Artist, without: Collection[str] = ()) -> Iterator[State]:
     """The whole pipeline. Ablations run it `without` the "guide", "cases", "sharpening", "lines" or "marks"."""
     imagined, _ = both(partial(artist.guide.imagine, view), partial(observe, view))
-    states, expected = expect(view, artist, imagined, without)
+    recalled, _ = both(partial(expect, view, artist, imagined, without), partial(_prepare, view))
+    states, expected = recalled
     yield from states
     planned = plan(view, expected, None if "lines" in without else artist.lines, artist.touch)
     if artist.marks is None or "marks" in without:
         yield from _in_pencil(planned, artist.hand.touched(artist.touch))
     else:
         yield from _in_marks(planned, artist.marks)
+
+
+def _prepare(view: View) -> None:
+    """Recalling leaves a core idle, for what later stages need of the view alone."""
+    prepare(view)
+    closable(observe(view))
+    zones_of(view)
+    complexion(view)
 
 
 def _in_marks(planned: Plan, marks: Marks) -> Iterator[State]:

@@ -12,12 +12,18 @@ from skimage.feature import graycomatrix
 from sketchcbr import Sampling, metrics
 from sketchcbr.draw.lay import lay
 from sketchcbr.draw.strokes import Strokes
-from sketchcbr.geometry import blur, deform, pixel_grid, remap, transform, warp_map
+from sketchcbr.geometry import blur, deform, pixel_grid, ramp, remap, transform, warp_map
 from sketchcbr.learn.selection import REGRESSORS, as_arrays, mrmr, select
 from sketchcbr.recall.features import describe, shared_information
 from sketchcbr.recall.sampling import expected_sketch, sharpen
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
+
+
+def test_the_compiled_ramp_is_the_plain_one():
+    picture = np.random.default_rng(0).random((9, 7), np.float32).T[::2]
+    for low, high in ((0.2, 0.7), (0.7, 0.2)):
+        np.testing.assert_allclose(ramp(picture, low, high), ramp(picture.astype(float), low, high), atol=1e-6)
 
 
 @given(seeds)

@@ -1,11 +1,14 @@
 """Which lines there are: the guide's, and the outlines and folds of each part."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
 from sketchcbr.draw.lines import TEMPLATE, LinePrior, evenly, fit_lines
-from sketchcbr.geometry import blur, gradient, local_mean, ramp
-from sketchcbr.see.observe import Observed
+from sketchcbr.geometry import blur, gradient, local_mean, ramp, structure
+from sketchcbr.see.observe import Observed, observe
+from sketchcbr.see.view import View, per_view
 
 # Strengths are shares of the artist's strong lines on the face.
 OUTLINE = 0.6
@@ -23,16 +26,17 @@ FINGERS = (0.015, 0.05)  # Edges that are the grain of a hand, and that part its
 STEADY = 2.8  # Pixels of an outline's wobble that the hand smooths over
 
 
-def guided_lines(seen: Observed, imagined: np.ndarray, eye_level: float) -> np.ndarray:
-    """Return the guide's lines on the face, neck and clothes. Off features and jaw, the photo must bear them out."""
-    parts = seen.parts
+@per_view
+def guided_share(view: View) -> np.ndarray:
+    """Return where the guide's lines are kept, on face, neck and clothes. Off features and jaw, the photo decides."""
+    seen, parts, eye_level = observe(view), view.parts, view.mesh[168, 1]
     near_face = ramp(blur(np.maximum(seen.face, parts.glasses), 4), 0.05, 0.25)
     beside_face = parts.beard * seen.features + parts.background * near_face
     shown = ramp(parts.skin + parts.glasses + parts.clothes + beside_face, 0.25, 0.7)
     borne_out = ramp(blur(np.maximum(seen.creases, 0) + 4 * seen.texture.edges, 1), *BORNE_OUT)
-    jaw = ramp(blur(_rim(seen.face), 2.5), 0.05, 0.25) * (np.arange(len(shown))[:, None] > eye_level)
+    jaw = ramp(blur(_oval(seen), 2.5), 0.05, 0.25) * (np.arange(len(shown))[:, None] > eye_level)
     jaw *= ramp(blur(parts.skin, 3), 0.15, 0.4) * (1 - parts.beard)
-    return imagined * np.maximum(jaw, shown * np.maximum(seen.features, borne_out)) * (1 - seen.hidden)
+    return np.maximum(jaw, shown * np.maximum(seen.features, borne_out)) * (1 - seen.hidden)
 
 
 def strong(lines: np.ndarray, seen: Observed) -> float:
@@ -40,41 +44,47 @@ def strong(lines: np.ndarray, seen: Observed) -> float:
     return float(np.percentile(lines[seen.face >= 0.5 * seen.face.max()], 97))
 
 
-def other_lines(seen: Observed, seed: int) -> np.ndarray:
+@per_view
+def other_lines(seen: Observed) -> np.ndarray:
     """Return outlines, folds and wrinkles, in units of the artist's strong lines."""
     parts = seen.parts
     hairy = ramp(blur(parts.hair + parts.beard, 3) / (blur(1 - parts.background, 3) + 0.01), 0.15, 0.5)
     within = ramp(blur(parts.background, 1.5), 0.25, 0.03)
     inner = np.maximum(_borders(seen) * (1 - 0.5 * hairy), _folds(seen, hairy))
-    return np.maximum(_silhouette(seen, hairy), within * inner) * _wander(hairy.shape, seed)
+    return np.maximum(_silhouette(seen, hairy), within * inner)
 
 
 def contours(seen: Observed, flow: np.ndarray, smooth: float, jaw: np.ndarray, seed: int) -> np.ndarray:
     """Return the lines that only some artists close: around `smooth` hair, at the hairline and along the `jaw`."""
+    outer, hairline, chin = closable(seen)
+    cosine, sine, steepness = structure(blur(seen.parts.hair, 4))
+    along = (flow[0] * cosine + flow[1] * sine) / (cv2.magnitude(*flow) * steepness + 1e-6)
+    hair = np.maximum(outer, hairline * ramp(along, 0.2, 0.7))  # Not under a fringe, whose ends hang free
+    return np.maximum(smooth * hair, chin * jaw) * wander(outer.shape, seed)
+
+
+@per_view
+def closable(seen: Observed) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return ridges around the hair, between it and the skin, and where the photo shows the face's edge on skin."""
     parts = seen.parts
-    outer = _rim(parts.background) * ramp(blur(parts.hair + parts.beard, 3), 0.05, 0.3)
-    across, down = gradient(blur(parts.hair, 4))
-    along = flow[0] * (down**2 - across**2) - 2 * flow[1] * across * down  # Not under a fringe, whose ends hang free
-    along /= cv2.magnitude(*flow) * (across**2 + down**2) + 1e-6
-    hair = np.maximum(outer, 0.7 * _rim(parts.hair) * ramp(blur(seen.skin, 3), 0.1, 0.3) * ramp(along, 0.2, 0.7))
-    chin = (
-        0.8 * _rim(seen.face) * jaw * ramp(blur(parts.skin, 3), 0.4, 0.7) * ramp(blur(seen.texture.edges, 2), *FINGERS)
-    )
-    return np.maximum(smooth * hair, chin) * _wander(outer.shape, seed)
+    outer = _outline(seen) * ramp(blur(parts.hair + parts.beard, 3), 0.05, 0.3)
+    hairline = 0.7 * _rim(parts.hair) * ramp(blur(seen.skin, 3), 0.1, 0.3)
+    on_skin = ramp(blur(parts.skin, 3), 0.4, 0.7) * ramp(blur(seen.texture.edges, 2), *FINGERS)
+    return outer, hairline, 0.8 * _oval(seen) * on_skin
 
 
 def _silhouette(seen: Observed, hairy: np.ndarray) -> np.ndarray:
     """The line is heavier on the side in shadow. Dark hair needs none: its own strokes end it."""
     fair = ramp(local_mean(seen.texture.darkness, seen.parts.hair, 8, 0.01), *FAIR)
     weight = OUTLINE * (1 + np.tanh(blur(seen.relief, 3)))
-    return _rim(seen.parts.background) * (weight + hairy * (HAIR_OUTLINE * fair - weight))
+    return _outline(seen) * (weight + hairy * (HAIR_OUTLINE * fair - weight))
 
 
 def _borders(seen: Observed) -> np.ndarray:
     """The parser may be a few pixels off, so a line between parts goes to the photo's strongest edge nearby."""
     parts, edges = seen.parts, seen.texture.edges
     things = (parts.headwear, parts.clothes, parts.hand + parts.mask + parts.tongue + seen.lenses)
-    rims = np.max([_rim(thing) for thing in things], axis=0)
+    rims = reduce(np.maximum, map(_rim, things))
     strongest = cv2.dilate(edges, np.ones((7, 7), np.uint8))
     on_edge = ramp(blur(rims, 2), 0.05, 0.25) * (edges / (strongest + FAINTEST_EDGE)) ** 2
     unseen = ramp(strongest, 4 * FAINTEST_EDGE, FAINTEST_EDGE)
@@ -100,7 +110,7 @@ def _folds(seen: Observed, hairy: np.ndarray) -> np.ndarray:
     return np.maximum(folds + dark_lines * np.maximum(small, FRAMES * frames), wrinkles)
 
 
-def _wander(shape: tuple[int, ...], seed: int) -> np.ndarray:
+def wander(shape: tuple[int, ...], seed: int) -> np.ndarray:
     """Return a slowly changing factor: a hand does not hold one pressure through a long line."""
     rows, columns = (side // WANDER_SPAN + 2 for side in shape)
     factors = np.random.default_rng(seed).uniform(*WANDER, (rows, columns)).astype(np.float32)
@@ -117,6 +127,18 @@ def template_lines(lines: np.ndarray, mesh: np.ndarray, prior: LinePrior) -> lis
     ]
 
 
+@per_view
+def _outline(seen: Observed) -> np.ndarray:
+    return _rim(seen.parts.background)
+
+
+@per_view
+def _oval(seen: Observed) -> np.ndarray:
+    return _rim(seen.face)
+
+
 def _rim(part: np.ndarray) -> np.ndarray:
     """Return a ridge of height 1 along a part's outline."""
+    if not part.any():  # Most sitters have no hat, and show no hand.
+        return part
     return 3.4 * cv2.magnitude(*gradient(blur(ramp(blur(part, STEADY), 0.4, 0.6), 1.2)))

@@ -12,7 +12,7 @@ from sketchcbr.draw.strokes import USUAL, Touch
 from sketchcbr.draw.trace import split
 from sketchcbr.imagine.guide import Imagined
 from sketchcbr.see.observe import Observed, observe
-from sketchcbr.see.view import View
+from sketchcbr.see.view import View, per_view
 
 EMPHASIS = 0.9  # How far the photo's thin dark lines deepen the guide's ink, and its bright ones lift it
 MOTTLE = 0.15  # Ridges under this share of the tone that they lie in are no lines.
@@ -36,14 +36,26 @@ class Plan(NamedTuple):
     touch: Touch
 
 
+def prepare(view: View) -> None:
+    """Work out all of a plan that is the same for every artist, so that it is at hand."""
+    _beard(view)
+    linework.guided_share(view)
+    linework.other_lines(observe(view))
+
+
+@per_view
+def _beard(view: View) -> Course:
+    return flow.beard_course(observe(view), view)
+
+
 def plan(view: View, imagined: Imagined, prior: LinePrior | None, touch: Touch = USUAL) -> Plan:
     seen, manner = observe(view), flow.manner_of(view)
     ink = (imagined.ink * (1 + EMPHASIS * seen.creases * seen.face)).clip(0, 1)
     tone, guided = split(ink)
 
     def lined() -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
-        kept = linework.guided_lines(seen, (guided - MOTTLE * tone).clip(0), view.mesh[168, 1])
-        others = linework.strong(guided, seen) * linework.other_lines(seen, touch.seed)
+        kept = (guided - MOTTLE * tone).clip(0) * linework.guided_share(view)
+        others = linework.strong(guided, seen) * linework.other_lines(seen) * linework.wander(view.shape, touch.seed)
         excess = (ink - tone) * kept / (guided + 1e-3)
         template = [] if prior is None else linework.template_lines(kept * view.inside, view.mesh, prior)
         return excess, np.maximum(kept, others) * view.inside, template
@@ -53,9 +65,7 @@ def plan(view: View, imagined: Imagined, prior: LinePrior | None, touch: Touch =
             flow.hair_course(seen, imagined.direction, manner),
             flow.shade_course(seen, imagined.direction),
         )
-        hair, beard, shade = (
-            own._replace(seed=touch.seed) for own in (on_head, flow.beard_course(seen, view), on_skin)
-        )
+        hair, beard, shade = (own._replace(seed=touch.seed) for own in (on_head, _beard(view), on_skin))
         return manner.combed * flow.locks(seen.parts.hair, hair), hair, beard, shade
 
     hatching, lines = both(hatched, lined)

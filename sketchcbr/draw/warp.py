@@ -15,6 +15,7 @@ CELL = 4  # Canvas pixels between the grid's nodes. There is a spare node all ro
 # The field is a sum of Gaussian bumps, as wide as an eye, as the features' spacing and as the head.
 WIDTHS, STRENGTHS = np.array([0.22, 0.6, 1.8]) * UNIT, np.array([0.08, 0.4, 1.0])
 NOISE = 0.01  # Beside those strengths. Finer wobbles are noise in the points (Jin's Fig. 13), and would bend lines.
+STILL = 1e-3  # Canvas pixels that nothing can be seen to move. An artist without pairs shifts no more.
 STRIDE = 4  # The most canvas pixels that anything moves in one step
 
 
@@ -59,6 +60,8 @@ class Warp:
 
     def picture(self, picture: np.ndarray) -> np.ndarray:
         """Move a picture of ink that spans the canvas. Its cubic keeps fine hatching, which would fade in bands."""
+        if np.abs(self.current).max() < STILL:
+            return picture
         places = self.backward(len(picture) // self.shape[0])
         return cv2.remap(picture, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sketchcbr.geometry import blur, doubled, fill, gradient
+from sketchcbr.geometry import blur, doubled, fill, structure
 from sketchcbr.network.layout import Network
 from sketchcbr.see import landmarks
 from sketchcbr.see.view import View, per_view
@@ -83,8 +83,7 @@ def direction(ink: np.ndarray, sigma: float = 2.5) -> np.ndarray:
 
     The vector is as long as the lines are parallel and strong, at most 1.
     """
-    gx, gy = gradient(ink)
-    tensor = blur(cv2.merge([gy * gy - gx * gx, -2 * gx * gy, gx * gx + gy * gy]), sigma)
+    tensor = blur(cv2.merge(structure(ink)), sigma)
     return tensor[..., :2] / (tensor[..., 2:] + 4e-4)
 
 

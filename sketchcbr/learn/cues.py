@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from scipy.stats import skew
 
-from sketchcbr.geometry import blur, fill, gradient, pixel_grid, remap, resample, similarity, transform, warp_map
+from sketchcbr.geometry import blur, fill, pixel_grid, remap, resample, similarity, structure, transform, warp_map
 from sketchcbr.learn.placing import CROP, CROP_UNIT, mean_mesh
 from sketchcbr.see import landmarks
 
@@ -91,9 +91,8 @@ def _eyes(grey: np.ndarray, mesh: np.ndarray) -> np.ndarray:
 
 
 def _traits(grey: np.ndarray, face: np.ndarray) -> list[np.ndarray]:
-    across, down = gradient(blur(grey, 0.8))
-    edges = np.sqrt(blur(np.hypot(across, down), 1.5))
-    tensor = blur(cv2.merge([down**2 - across**2, 2 * across * down, across**2 + down**2]), 2.5)
+    sharp = structure(blur(grey, 0.8))
+    edges, tensor = np.sqrt(blur(np.sqrt(sharp[2]), 1.5)), blur(cv2.merge(sharp), 2.5)
     directions = tensor[..., :2] / (tensor[..., 2:] + 0.3 * np.median(tensor[HEAD, 2]) + 1e-6)
     maps = (blur(grey, 2.5) - blur(grey, 6), edges - blur(edges, 8), directions)
     return [own[::2, ::2][zone[::2, ::2]].ravel() for own in maps for zone in (face, HEAD & ~face)]

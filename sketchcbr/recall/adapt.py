@@ -11,7 +11,7 @@ from sketchcbr.recall.cases import Cases, MeanFace
 from sketchcbr.recall.retrieve import Choice, compose, shares
 from sketchcbr.see import landmarks
 from sketchcbr.see.observe import observe
-from sketchcbr.see.view import View
+from sketchcbr.see.view import View, per_view
 
 ROUNDS = 3  # The most cases that a portrait blends in one region. More would average their character away.
 # Lengths are in pixels of the mean face, which has about 64 between the pupils.
@@ -44,8 +44,17 @@ class Sitting(NamedTuple):
 
 def sitting_of(view: View, mean: MeanFace, imagined: np.ndarray) -> Sitting:
     """Bring a view, and the ink imagined for it, to the mean face."""
-    seen, positions = observe(view), mean.to_mean(view.points)
-    parts, mesh = seen.parts, view.mesh
+    positions = mean.to_mean(view.points)
+    free, lips, eyes = (remap(own, positions) for own in _openings(view))
+    free *= 1 - mean.regions[_MOUTH].weight * (1 - lips)
+    turn = float(np.interp(landmarks.yaw(np.column_stack([view.mesh, view.depth])), TURNED, (1, 0)))
+    return Sitting(remap(imagined, positions), free * turn * _facing(positions), eyes)
+
+
+@per_view
+def _openings(view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return, on the canvas, where cases may draw at all, where the mouth's may, and what lies between the lids."""
+    seen, parts, mesh = observe(view), view.parts, view.mesh
     frames = ramp(blur(parts.glasses, 1), *COVERED) * (1 - _within(view, *mesh[list(landmarks.EYES)], margin=4))
     covered = ramp(seen.hidden + parts.hair + parts.beard + parts.headwear + parts.background, *COVERED)
     free = (1 - np.maximum(covered, frames)) * (1 - _within(view, mesh[landmarks.MOUTH], margin=1))
@@ -53,9 +62,7 @@ def sitting_of(view: View, mean: MeanFace, imagined: np.ndarray) -> Sitting:
     moustache = blur(fill(view.shape, mesh[[*landmarks.NOSE_BASE, *landmarks.UPPER_LIP[::-1]]]), 1)
     free *= ramp(moustache, 0.85, 0.45)
     lips = _within(view, mesh[landmarks.LIPS], mesh[[*landmarks.NOSE_BASE, 4]], margin=1.2)
-    free = remap(free, positions) * (1 - mean.regions[_MOUTH].weight * (1 - remap(lips, positions)))
-    turn = float(np.interp(landmarks.yaw(np.column_stack([mesh, view.depth])), TURNED, (1, 0)))
-    return Sitting(remap(imagined, positions), free * turn * _facing(positions), remap(eyes, positions))
+    return free, lips, eyes
 
 
 def _facing(positions: np.ndarray) -> np.ndarray:

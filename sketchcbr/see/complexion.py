@@ -5,12 +5,13 @@ import numpy as np
 from sketchcbr.geometry import fill, ramp
 from sketchcbr.see import landmarks
 from sketchcbr.see.observe import observe
-from sketchcbr.see.view import View, skin_colour
+from sketchcbr.see.view import View, per_view, skin_colour
 
 BESIDE_WHITES = (0.85, 0.5)  # The skin's brightness over that of the eyes' whites and teeth, from fair to dark
 IN_PHOTO, SURELY = (0.3, 0.5), (0.62, 0.8)  # Its darkness in the photo that bears this out, and that needs no whites
 
 
+@per_view
 def complexion(view: View) -> float:
     """Return from 0 for fair skin to 1 for dark. A dim photo darkens the whites too, so they are the measure."""
     seen = observe(view)

@@ -1,6 +1,7 @@
 """All that is seen of a sitter, whoever draws them. It is worked out once for each view."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -15,7 +16,8 @@ AROUND = 14  # Pixels over which a place is compared with the rest of its part
 FLAT = {"skin": 0.22, "hair": 0.1, "cloth": 0.12}  # Differences in log lightness that are no relief to speak of
 
 
-class Observed(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Observed:
     """Pictures are (H, W) float32, and masks run from 0 to 1."""
 
     parts: Parts
@@ -45,7 +47,7 @@ def observe(view: View) -> Observed:
     skin = parts.skin + parts.ear + parts.hand + parts.tongue + parts.glasses * (1 - lenses)
     cloth = parts.headwear + parts.clothes + parts.mask + parts.jewellery + lenses
     groups = {"skin": skin, "hair": parts.hair + parts.beard, "cloth": cloth}
-    relief = np.sum([_relief(texture.light, own, FLAT[name]) for name, own in groups.items()], axis=0)
+    relief = reduce(np.add, (_relief(texture.light, own, FLAT[name]) for name, own in groups.items()))
     creases = shrunk(texture.creases, 2)
     return Observed(parts, texture, face, features, mouth, lenses, hidden, skin, cloth, relief, creases)
 

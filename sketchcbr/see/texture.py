@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from sketchcbr.compiled import kernel
-from sketchcbr.geometry import blur, doubled, gradient, ramp, shrunk
+from sketchcbr.geometry import blur, doubled, gradient, ramp, shrunk, structure
 from sketchcbr.see.view import View
 
 FLOOR = 0.1  # Of white. It keeps the noise of deep shadow from growing without bound in log lightness.
@@ -33,12 +33,11 @@ def texture_of(view: View) -> Texture:
     lightness = ((np.arange(256, dtype=np.float32) - black) / (white - black)).clip(0, 1.2)
     logarithm = np.log(lightness + FLOOR)
     fine_light = cv2.LUT(grey, logarithm)
-    across, down = gradient(fine_light)
-    xx, xy, yy, light = (shrunk(image, 2) for image in (across * across, across * down, down * down, fine_light))
+    *tensor, light = (shrunk(image, 2) for image in (*structure(fine_light), fine_light))
     # One strong edge must not outvote many faint strands, nor the silhouette those inside it.
-    energy = blur(xx + yy, 1.5)
+    energy = blur(tensor[2], 1.5)
     weight = ramp(blur(view.mask, 2), 0.5, 0.9) / (energy + FAINT)
-    cosine, sine, total = (blur(part * weight, 2.2) for part in (yy - xx, -2 * xy, xx + yy))
+    cosine, sine, total = (blur(part * weight, 2.2) for part in tensor)
     flow, sweep = np.stack([cosine, sine]), np.stack([blur(cosine, 7), blur(sine, 7)])
     order = ramp(blur(cv2.magnitude(*flow), 8) / (blur(total, 8) + 0.05), *CLEAR)
     contrast = 2.5 * np.sqrt(blur(energy, 2)) + 0.08
@@ -53,26 +52,31 @@ def _extremes(view: View) -> tuple[float, float]:
     """Return the greys that stand for black and white, which a dim or hazy photo does not reach."""
     person = view.mask[::3, ::3] >= 0.5 * view.mask.max()
     sample = view.rgb[::3, ::3]
-    black, white = np.percentile(sample[person].mean(1), 0.5), np.percentile(sample.max(2), 98)
+    black, white = np.percentile(sample[person].mean(1), 0.5), np.percentile(np.maximum.reduce(cv2.split(sample)), 98)
     return min(0.8 * float(black), 70.0), max(0.25 * 255 + 0.75 * float(white), 130.0)
 
 
 def _combed(creases: np.ndarray, flow: np.ndarray) -> np.ndarray:
     """Average (2H, 2W) creases along the flow, which keeps strands and wrinkles and loses pores and noise."""
     turn = 0.5 * cv2.phase(flow[0], flow[1])
-    return _along(creases, np.cos(turn), np.sin(turn))
+    combed = np.zeros_like(creases)
+    _along(creases.ravel(), np.cos(turn), np.sin(turn), combed.ravel())
+    return combed
 
 
 @kernel
-def _along(image: np.ndarray, across: np.ndarray, down: np.ndarray) -> np.ndarray:
-    margin, combed = 2, np.zeros_like(image)
+def _along(image: np.ndarray, across: np.ndarray, down: np.ndarray, combed: np.ndarray) -> None:
+    """The fine pictures are flat, and their indices unsigned, which spares numba's test for negative ones."""
+    margin, width = 2, 2 * across.shape[1]
     for block_row in range(margin, across.shape[0] - margin):
         for block_column in range(margin, across.shape[1] - margin):
             dx, dy = across[block_row, block_column], down[block_row, block_column]
-            for step in (0.0, 1.3, 2.6, 3.9):
-                x, y = int(step * dx + 8.5) - 8, int(step * dy + 8.5) - 8
-                weight = np.float32(1 / 6 if step else 1 / 12)
-                for row in (2 * block_row, 2 * block_row + 1):
-                    for column in (2 * block_column, 2 * block_column + 1):
-                        combed[row, column] += weight * (image[row + y, column + x] + image[row - y, column - x])
-    return combed
+            near = (int(1.3 * dy + 8.5) - 8) * width + int(1.3 * dx + 8.5) - 8
+            middle = (int(2.6 * dy + 8.5) - 8) * width + int(2.6 * dx + 8.5) - 8
+            far = (int(3.9 * dy + 8.5) - 8) * width + int(3.9 * dx + 8.5) - 8
+            for pixel in range(4):
+                n = (2 * block_row + pixel // 2) * width + 2 * block_column + pixel % 2
+                total = image[np.uint64(n)] + image[np.uint64(n + near)] + image[np.uint64(n - near)]
+                total += image[np.uint64(n + middle)] + image[np.uint64(n - middle)]
+                total += image[np.uint64(n + far)] + image[np.uint64(n - far)]
+                combed[np.uint64(n)] = total * np.float32(1 / 6)

@@ -14,6 +14,7 @@ from sketchcbr.see import avatar, landmarks
 from sketchcbr.see.parser import Parsed, Place
 from sketchcbr.see.parts import Parts, parts_of, person_mask
 
+Key = TypeVar("Key")
 Kept = TypeVar("Kept")
 UNIT = 64  # Canvas pixels between the pupils.
 WIDEST = 7.5  # Units across a head's canvas. A larger hat is cut, so that the face stays large enough.
@@ -61,12 +62,15 @@ class View:
         return np.clip(0.7 + 0.35 * self.colour[..., 0], 0, 1)
 
 
-def per_view(make: Callable[[View], Kept]) -> Callable[[View], Kept]:
-    """Keep a function's result while its view lives, so that further styles come sooner. It must not hold the view."""
-    kept: WeakKeyDictionary[View, Kept] = WeakKeyDictionary()
+def per_view(make: Callable[[Key], Kept]) -> Callable[[Key], Kept]:
+    """Keep a function's result for a view, or for what is `Observed` in one, so that further styles come sooner.
+
+    It is kept for as long as the argument lives, so it must not refer to it.
+    """
+    kept: WeakKeyDictionary[Key, Kept] = WeakKeyDictionary()
 
     @wraps(make)
-    def once(view: View) -> Kept:
+    def once(view: Key) -> Kept:
         if view not in kept:
             kept[view] = make(view)
         return kept[view]
