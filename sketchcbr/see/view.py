@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, wraps
+from functools import wraps
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from sketchcbr.geometry import blur, chain, invert, pixel_grid, ramp, remap, resample, shrunk, transform, zoom
+from sketchcbr.lazy import lazy
 from sketchcbr.see import avatar, landmarks
 from sketchcbr.see.parser import Parsed, Place
 from sketchcbr.see.parts import Parts, parts_of, person_mask
@@ -42,21 +43,21 @@ class View:
         """The (67, 2) feature points."""
         return self.mesh[landmarks.POINTS]
 
-    @cached_property
+    @lazy
     def rgb(self) -> np.ndarray:
         """The (H, W, 3) uint8 photo on the canvas."""
         return shrunk(self.detail, 2)
 
-    @cached_property
+    @lazy
     def parts(self) -> Parts:
         return parts_of(self.parsed, self.rgb, self.from_photo, self.mask)
 
-    @cached_property
+    @lazy
     def colour(self) -> np.ndarray:
         """The photo as `even_out` returns it."""
         return even_out(self.rgb, self.mesh)
 
-    @cached_property
+    @lazy
     def grey(self) -> np.ndarray:
         """The (H, W) float32 evened-out photo in [0, 1], with skin near 0.7."""
         return np.clip(0.7 + 0.35 * self.colour[..., 0], 0, 1)
