@@ -35,11 +35,9 @@ def create(
 ) -> None:
     """Build a study from pairs that its artists were not trained on."""
     from sketchcbr.compare.contenders import read_contenders
-    from sketchcbr.study import build, store, studies
+    from sketchcbr.study import build, store
 
-    study = studies.Study(
-        name, question or build.QUESTIONS.get(middle, ""), consent or studies.CONSENT, completion, questions
-    )
+    study = build.worded(name, middle, question, consent, completion, questions)
     found = read_contenders(contenders, artist)
     with opened(pairs) as files:
         print(*build.create_study(store.Store(), study, files, found, middle, face_only), sep="\n")

@@ -11,7 +11,7 @@ from sketchcbr.errors import StudyError, reason
 from sketchcbr.learn.pairs import PairFiles, trained_on
 from sketchcbr.see.sitter import find_sitters
 from sketchcbr.study.store import Store
-from sketchcbr.study.studies import MIDDLE, Pictures, Study, add_study, check_new, middle_name, stored_pictures
+from sketchcbr.study.studies import CONSENT, MIDDLE, Pictures, Study, add_study, check_new, middle_name, stored_pictures
 from sketchcbr.wording import counted
 
 if TYPE_CHECKING:
@@ -25,6 +25,14 @@ QUESTIONS = {  # By what stands in the middle
 MAX_SIDE = 640
 
 
+def worded(name: str, middle: str, question: str, consent: str, completion: str, length: int) -> Study:
+    """Return a study in a host's words, and in the usual ones where those are blank."""
+    if middle not in QUESTIONS:
+        raise StudyError(f"Put one of {', '.join(QUESTIONS)} in the middle.")
+    texts = question.strip() or QUESTIONS[middle], consent.strip() or CONSENT, completion.strip()
+    return Study(name.strip(), *texts, length)
+
+
 def create_study(
     store: Store,
     study: Study,
@@ -34,8 +42,6 @@ def create_study(
     face_only: bool | None = None,
 ) -> list[str]:
     """Add a study, and return what its host should know. By default, hair is cut off if it would tell."""
-    if middle not in QUESTIONS:
-        raise StudyError(f"Put one of {', '.join(QUESTIONS)} in the middle.")
     if len(contenders) < 2:
         raise StudyError("Compare at least two methods.")
     check_new(store, study.name)

@@ -231,8 +231,7 @@ class StudyForms:
         check_host(self._site, request)
         self._site.check_lasting()
         name, specs, count, middle, shown, question, consent, completion = fields
-        question, consent = question.strip() or build.QUESTIONS[middle], consent.strip() or studies.CONSENT
-        study = studies.Study(name.strip(), question, consent, completion.strip(), int(count or 0))
+        study = build.worded(name, middle, question, consent, completion, int(count or 0))
         if not archive:
             raise StudyError("Add a zip of held-out pairs.")
         with self._studio.scratch.private() as scratch, WORK.taking(needs.SKETCH):
