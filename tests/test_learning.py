@@ -18,7 +18,7 @@ from sketchcbr import TrainingError, load_artist, sketch
 from sketchcbr.artist.folder import save_artist
 from sketchcbr.artist.model import Card
 from sketchcbr.compare.contenders import Contender
-from sketchcbr.compare.evaluate import evaluate, leave_out, mean_scores
+from sketchcbr.compare.evaluate import Comparison, evaluate, leave_out, mean_scores
 from sketchcbr.compare.lineup import Lineup
 from sketchcbr.draw.exaggerate import exaggerate
 from sketchcbr.draw.lay import lay
@@ -209,13 +209,31 @@ def test_leaving_out_scores_each_pair_once_by_an_artist_that_never_saw_it(pairs,
         assert merge == 8
         return hand
 
-    monkeypatch.setattr("sketchcbr.compare.evaluate.fit_artist", quick)
+    monkeypatch.setattr("sketchcbr.compare.evaluate.fit_unmarked", quick)
     contenders = [Contender("ours", hand, "cbr"), Contender("theirs", pairs / "sketches")]
     rows, failed, _ = leave_out(Lineup(files, {own.name: own.maker for own in contenders}), contenders, files, folds)
     assert [row["ours"].name for row in rows] == sorted(unseen) == [file.name for file in files] and not failed
     assert all(row["theirs"].scores["Scoot"] == 1 for row in rows)
     with pytest.raises(TrainingError, match="leaves 1 pairs"):
         leave_out(Lineup(files[:2], {}), contenders, files[:2], folds)
+
+
+def test_leaving_one_out_learns_marks_once_for_each_tenth_and_never_from_the_pair(pairs, monkeypatch):
+    files, hand, practised, scored = matching.match_folder(pairs).pairs, load_artist("bold"), [], {}
+
+    def fitted(kept, card, merge):  # Its marks are the names that it saw.
+        practised.append(names := {pair.name for pair in kept})
+        return replace(hand, marks=names)
+
+    def compared(lineup, shown):
+        scored[lineup.files[0].name] = lineup._makers["ours"].keywords["artist"].marks
+        return Comparison([], {}, [])
+
+    fakes = {"fit_artist": fitted, "fit_unmarked": lambda *_: hand, "compare": compared}
+    for name, fake in (fakes | {"fold_of": lambda count: np.arange(count) % 6}).items():
+        monkeypatch.setattr(f"sketchcbr.compare.evaluate.{name}", fake)
+    leave_out(Lineup(files, {}), [Contender("ours", hand, "portrait")], files, folds=False)
+    assert len(practised) == 6 < len(files) == len(scored) and all(name not in seen for name, seen in scored.items())
 
 
 def test_adding_pairs_is_one_command_and_an_interruption_changes_nothing(command, full_artist, tmp_path, monkeypatch):

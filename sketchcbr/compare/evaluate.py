@@ -1,6 +1,9 @@
 """Score artists, and other methods' results, against real drawings."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +13,7 @@ from sketchcbr.artist.model import Artist, Card
 from sketchcbr.compare.contenders import Contender
 from sketchcbr.compare.lineup import Lineup, sitter_of
 from sketchcbr.errors import TrainingError, reason
-from sketchcbr.learn.artist import MIN_PAIRS, fit_artist, read_pairs
+from sketchcbr.learn.artist import MIN_PAIRS, fit_artist, fit_unmarked, read_pairs
 from sketchcbr.learn.library import MIN_GROUP, fold_of
 from sketchcbr.learn.pairs import Pair, PairFiles, alone
 from sketchcbr.learn.progress import Progress, each, quiet
@@ -30,6 +33,21 @@ class Comparison(NamedTuple):
     rows: list[dict[str, Scored]]  # For each pair that every contender has a picture of, by contender
     left_out: dict[str, str]  # Why, by each other pair's name
     notes: list[str]
+
+
+class Kind(NamedTuple):
+    """How an artist was trained."""
+
+    merged: bool
+    paired: bool
+
+    @staticmethod
+    def of(artist: Artist) -> "Kind":
+        return Kind(artist.cases.merged, artist.paired)
+
+    def fitted(self, fit: Callable[[Sequence[Pair], Card, int], Artist], pairs: Sequence[Pair]) -> Artist:
+        given = pairs if self.paired else [alone(pair.original, pair.fingerprint) for pair in pairs]
+        return fit(given, Card("fold"), MIN_GROUP * self.merged)
 
 
 def compare(lineup: Lineup, progress: Progress = quiet, shown: Collection[str] | None = None) -> Comparison:
@@ -67,19 +85,35 @@ def leave_out(
     progress: Progress = quiet,
     shown: Collection[str] | None = None,
 ) -> Comparison:
-    """Score each pair by artists of the same kinds, trained without it or, with `folds`, without its tenth."""
+    """Score each pair by artists of the same kinds, trained without it or, with `folds`, without its tenth.
+
+    Marks take minutes. So they are learned only for the method that draws with them, and once for each tenth.
+    """
     pairs, left_out = read_pairs(files, progress)
-    parts = fold_of(len(pairs)) if folds else np.arange(len(pairs))
-    hands = {own: (own.source.cases.merged, own.source.paired) for own in contenders if isinstance(own.source, Artist)}
-    if any(paired for _, paired in hands.values()):
-        check_pairs(len(pairs) - np.bincount(parts, minlength=1).max())
+    tenths = fold_of(len(pairs))
+    parts = tenths if folds else np.arange(len(pairs))
+    hands = {own: Kind.of(own.source) for own in contenders if isinstance(own.source, Artist)}
+    marked = {kind for own, kind in hands.items() if own.method == "portrait"}
+    if any(kind.paired for kind in hands.values()):
+        check_pairs(len(pairs) - np.bincount(tenths if marked else parts, minlength=1).max())
+
+    @cache
+    def without_tenth(kind: Kind, tenth: int) -> Artist:
+        return kind.fitted(fit_artist, list(compress(pairs, tenths != tenth)))
+
+    def without(kind: Kind, left: np.ndarray) -> Artist:
+        tenth = tenths[left][0]
+        if kind in marked and np.array_equal(left, tenths == tenth):
+            return without_tenth(kind, tenth)
+        artist = kind.fitted(fit_unmarked, list(compress(pairs, ~left)))
+        return replace(artist, marks=without_tenth(kind, tenth).marks) if kind in marked else artist
+
     rows: list[dict[str, Scored]] = []
     for done, part in enumerate(np.unique(parts)):
         progress("Retraining", done, parts.max() + 1)
-        others = [pair for pair, own in zip(pairs, parts, strict=True) if own != part]
-        kinds = {kind: _retrained(others, *kind) for kind in set(hands.values())}
+        kinds = {kind: without(kind, parts == part) for kind in set(hands.values())}
         fresh = {own.name: own._replace(source=kinds[kind]).maker for own, kind in hands.items()}
-        found = compare(lineup.part({pair.name for pair in pairs} - {pair.name for pair in others}, fresh), shown=shown)
+        found = compare(lineup.part({pair.name for pair in compress(pairs, parts == part)}, fresh), shown=shown)
         rows, left_out = rows + found.rows, left_out | found.left_out
     return Comparison(sorted(rows, key=lambda row: next(iter(row.values())).name), left_out, lineup.notes)
 
@@ -88,11 +122,6 @@ def check_pairs(count: int) -> None:
     """Refuse so few pairs that an artist would learn from their drawings alone."""
     if count < MIN_PAIRS:
         raise TrainingError(f"That leaves {count} pairs to train on, and {MIN_PAIRS} are needed; add more.")
-
-
-def _retrained(pairs: Sequence[Pair], merged: bool, paired: bool) -> Artist:
-    given = pairs if paired else [alone(pair.original, pair.fingerprint) for pair in pairs]
-    return fit_artist(given, Card("fold"), MIN_GROUP * merged)
 
 
 def mean_scores(scored: Sequence[Scored]) -> dict[str, float]:

@@ -98,14 +98,18 @@ def fit_artist(
 
     Its marks are practised for so many `steps`, or else for as many as the host has set.
     """
+    artist = fit_unmarked(pairs, card, merge, progress)
+    return learn_marks(artist, pairs, settings().steps if steps is None else steps, progress, preview)
+
+
+def fit_unmarked(pairs: Sequence[Pair], card: Card, merge: int = 0, progress: Progress = quiet) -> Artist:
+    """Return all of an artist but the marks, which take most of the time."""
     check_enough(len(pairs), merge)
     card = replace(card, fingerprints=tuple(sorted(pair.fingerprint for pair in pairs)))
     paired = [pair for pair in pairs if pair.paired]
     if len(paired) >= max(MIN_PAIRS, merge):
-        artist = _from_pairs(paired, card, merge, progress)
-    else:
-        artist = _from_drawings(pairs, card, merge)
-    return learn_marks(artist, pairs, settings().steps if steps is None else steps, progress, preview)
+        return _from_pairs(paired, card, merge, progress)
+    return _from_drawings(pairs, card, merge)
 
 
 def _from_drawings(pairs: Sequence[Pair], card: Card, merge: int) -> Artist:
