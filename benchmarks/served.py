@@ -15,6 +15,7 @@ import psutil
 import psycopg
 from browsing import launch as chromium
 from gradio_client import Client, handle_file
+from live import clip
 from PIL import Image
 from playwright.sync_api import sync_playwright
 from serving import ROOT, serving
@@ -22,6 +23,7 @@ from timing import jpegs, run, seconds, tell
 from voters import add_trial, answer_over_http
 
 import sketchcbr
+from sketchcbr import preview
 from sketchcbr.artist.catalogue import shipped_names
 from sketchcbr.see.examples import example
 from sketchcbr.study.store import Store
@@ -42,8 +44,12 @@ _COUNT_FRAMES = """async () => {
         const source = document.querySelector('#preview img').src;
         if (source !== seen.at(-1)) seen.push(source);
     }
-    return seen.length / 10;
+    return (seen.length - 1) / 10;
 }"""
+_UPLOAD = """() => new Promise(done => {
+    const plain = window.fetch;
+    window.fetch = (address, options) => (options.body?.size && done(options.body.size), plain(address, options));
+})"""
 
 
 def caller(app, folder: Path):
@@ -97,7 +103,7 @@ def served(data: Path, folder: Path) -> None:
         serving(folder / "idle", [ROOT / "benchmarks/idle_app.py", *finished]) as idle,
         sync_playwright() as playwright,
     ):
-        browser, rates = chromium(playwright, example(), folder), []
+        browser = chromium(playwright, example(), folder)
 
         for size, photos in sizes.items():
             own, nothing = (seconds(caller(server, folder), photos) for server in (app, idle))
@@ -112,11 +118,29 @@ def served(data: Path, folder: Path) -> None:
                 times.append(np.median([[upload(page, photo) for photo in photos] for _ in range(4)][1:], 0).mean())
                 page.close()
             tell(f"Page, {size}, against the library plus a do-nothing page", times[0], as_jpeg + times[1])
-        for server in (app, idle):
-            start_camera(page := open_page(browser, server))
-            rates.append(page.evaluate(_COUNT_FRAMES))
-            page.close()
-        print(f"Live preview: {rates[0]:.1f} frames a second, {rates[0] / rates[1]:.0%} of a do-nothing stream's")
+
+
+def stream(data: Path, folder: Path) -> None:
+    """A moving sitter is the harder case, since key frames are then drawn all the time."""
+    sketchcbr.sketch(example(), size=preview.SIZE).save(finished := folder / "finished.jpg")
+    sitter = sketchcbr.find_sitters(data / "portraits/braids-smile-01.jpg")[0]
+    with (
+        serving(folder / "app") as app,
+        serving(folder / "idle", [ROOT / "benchmarks/idle_app.py", finished, finished]) as idle,
+        sync_playwright() as playwright,
+    ):
+        for motion, kind in enumerate(("still", "moving")):
+            browser, rates, sent = chromium(playwright, example(), folder, list(clip(sitter, motion))), [], []
+            for server in (app, idle):
+                start_camera(page := open_page(browser, server))
+                rates.append(page.evaluate(_COUNT_FRAMES))
+                sent += [page.evaluate(_UPLOAD)] if server is app else []
+                page.close()
+            browser.close()
+            print(
+                f"Live portrait of a {kind} sitter: {rates[0]:.1f} frames a second, {rates[0] / rates[1]:.0%} of a "
+                f"do-nothing stream's {rates[1]:.1f}. It uploads {8e-6 * sent[0] * rates[0]:.1f} Mbit/s."
+            )
 
 
 def memory(data: Path, folder: Path) -> None:

@@ -1,7 +1,7 @@
 """Time every feature through the library, the command, the API and the page, beside its baselines.
 
     pip install -e ".[test,trunk]"
-    python benchmarks/speed.py DATA [library command launch served training memory load votes]
+    python benchmarks/speed.py DATA [library command launch served stream training memory load votes]
 
 DATA holds portraits/, cuhk/ and fs2k/. TEST_POSTGRES adds PostgreSQL to the votes.
 """
@@ -103,10 +103,8 @@ def training(data: Path, folder: Path) -> None:
 def main() -> None:
     import served
 
-    parts = {
-        part.__name__: part
-        for part in (library, command, served.launch, served.served, training, served.memory, served.load, served.votes)
-    }
+    with_app = served.launch, served.served, served.stream, served.memory, served.load, served.votes
+    parts = {part.__name__: part for part in (library, command, training, *with_app)}
     for name in sys.argv[2:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(sys.argv[1]), Path(folder))

@@ -1,4 +1,4 @@
-"""Start Chromium with a webcam that shows a photo."""
+"""Start Chromium with a webcam that shows a photo, or a clip of frames."""
 
 import shutil
 
@@ -17,15 +17,13 @@ QUIET = [
 ]
 
 
-def launch(playwright, photo, folder):
+def launch(playwright, photo, folder, clip=None):
     """Return one window with a profile in `folder`. A new tab in it loads in half the time that a new window takes."""
-    rng, frame = np.random.default_rng(0), cv2.resize(photo[: photo.shape[1] * 3 // 4], (640, 480))
-    frames = [
-        cv2.cvtColor(cv2.add(frame, rng.integers(0, 6, frame.shape, np.uint8)), cv2.COLOR_RGB2YUV_I420)
-        for _ in range(13)
-    ]
+    rng, still = np.random.default_rng(0), photo[: photo.shape[1] * 3 // 4]
+    clip = clip or [cv2.add(still, rng.integers(0, 6, still.shape, np.uint8)) for _ in range(7)]
+    frames = [cv2.cvtColor(cv2.resize(frame, (1280, 960)), cv2.COLOR_RGB2YUV_I420) for frame in clip]
     (video := folder / "camera.y4m").write_bytes(
-        b"YUV4MPEG2 W640 H480 F15:1 Ip A1:1 C420\n" + b"".join(b"FRAME\n" + f.tobytes() for f in frames)
+        b"YUV4MPEG2 W1280 H960 F10:1 Ip A1:1 C420\n" + b"".join(b"FRAME\n" + f.tobytes() for f in frames)
     )
     camera = [
         "--use-fake-ui-for-media-stream",

@@ -15,7 +15,6 @@ from sketchcbr import Sampling, SketchError, find_sitters, load_artist, sketch
 from sketchcbr.draw.plan import plan
 from sketchcbr.geometry import blur, fill
 from sketchcbr.options import METHODS
-from sketchcbr.preview import Preview
 from sketchcbr.see import landmarks
 from sketchcbr.see.avatar import round_rim
 from sketchcbr.see.photo import load_photo
@@ -154,16 +153,6 @@ def test_outputs_carry_no_metadata(astronaut, tmp_path):
     for name in ("a.png", "a.JPG", "a.webp", "a.svg", "a.gif"):
         sketch(tmp_path / "in.jpg", size=64).save(tmp_path / name)
         assert b"Secret" not in (tmp_path / name).read_bytes()
-
-
-def test_the_preview_is_steady_and_agrees_with_the_sketch(astronaut, sitter):
-    rng, artist, preview = np.random.default_rng(0), load_artist("fine"), Preview()
-    frames = [np.uint8((astronaut + rng.normal(0, 4, astronaut.shape)).clip(0, 255)) for _ in range(5)]
-    steady, alone = ([ink(draw()(frame, artist)) for frame in frames] for draw in (lambda: preview, Preview))
-    assert np.abs(np.diff(steady, axis=0)).mean() < 0.5 * np.abs(np.diff(alone, axis=0)).mean()
-    full = blur(ink(sketch(sitter, artist, size=512).image), 5)
-    assert np.abs(steady[-1] - full).mean() < np.abs(steady[-1][:, ::-1] - full).mean()
-    assert preview(np.zeros_like(astronaut), artist) is None
 
 
 def test_sketching_needs_neither_pytorch_nor_scikit_learn(photo):

@@ -7,7 +7,7 @@ from sketchcbr.ui.gallery import Gallery
 from sketchcbr.ui.markup import fragments
 from sketchcbr.ui.picker import artist_picker
 
-STREAM_EVERY = 0.15  # Seconds between frames
+STREAM_EVERY = 0.1  # Seconds between frames
 
 
 def live_tab(gallery: Gallery, twin: gr.Radio) -> gr.Radio:

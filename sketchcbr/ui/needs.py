@@ -7,7 +7,7 @@ from sketchcbr.result import for_format
 
 SKETCH = 140_000_000  # While one person's head is found and drawn at the page's size
 WHOLE = 250_000_000  # Likewise, for all of them that the photo shows
-PREVIEW = 80_000_000
+FRAME = 20_000_000  # Of a live preview, whose key frames take their own
 SEEN = 50_000_000  # What is kept of a sitter, so that a further style comes sooner
 FURTHER_FACE = 4_000_000  # The strokes and tone of each further person on a page
 ANIMATION = 180_000_000

@@ -4,6 +4,7 @@ They bypass Gradio's events, of which the last to finish wins, and which reload 
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Annotated
 from urllib.parse import unquote
@@ -11,6 +12,7 @@ from urllib.parse import unquote
 from fastapi import FastAPI, Header, Request
 from fastapi.responses import JSONResponse, Response
 from pydantic import ValidationError
+from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 
 from sketchcbr import SketchError
@@ -68,17 +70,24 @@ def page_routes(studio: Studio) -> FastAPI:
 
     @app.post("/frame")
     async def frame(request: Request, key: VisitId, artist: str) -> Response:
-        """Answer a webcam frame with its preview, or with nothing if it shows no face."""
+        """Answer a webcam frame with its portrait, or with nothing if it shows no face."""
         visit = visits.open(key)
+        visit.preview = preview = visit.preview or Preview()
+        visits.used(visit)
 
-        def draw() -> Response:
-            visit.preview = preview = visit.preview or Preview()
-            visits.used(visit)
-            image = preview(load_photo(path), studio.gallery.artist(artist))
-            return Response(jpeg(image), media_type="image/jpeg") if image else Response(status_code=204)
+        def show() -> Response:
+            options = easel.order.options if (easel := visit.easel) and easel.order else None  # The Sketch tab's
+            if not (image := preview(load_photo(path), studio.gallery.artist(artist), options)):
+                return Response(status_code=204)
+            afterwards = BackgroundTask(catch_up) if preview.behind else None
+            return Response(jpeg(image), media_type="image/jpeg", background=afterwards)
+
+        async def catch_up() -> None:
+            with suppress(TooFastError):  # The next frame asks again.
+                await studio.key_frames.run(preview.catch_up, need=0)
 
         async with studio.scratch.received(request) as path:
-            return await studio.previewing.run(draw, needs.PREVIEW)
+            return await studio.frames.run(show, needs.FRAME)
 
     @app.get("/picture/{name}")
     async def picture(name: str) -> Response:

@@ -38,7 +38,8 @@ class Studio:
     def __init__(self) -> None:
         self.scratch, self.gallery, self.visits, self.site = Scratch(), Gallery(), Visits(), Site()
         self.drawing = Queue(cores=2, length=MAX_QUEUE)  # For the page, the API and the arena alike
-        self.previewing = Queue(cores=1, length=8)  # Live previews leave a core free.
+        self.frames = Queue(cores=1, length=8)  # Of the live previews. They never wait for their key frames.
+        self.key_frames = Queue(cores=1, length=8)
 
     def sweep(self) -> None:
         """Forget what is no longer in use, in memory and on disk."""

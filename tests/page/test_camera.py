@@ -6,13 +6,15 @@ from playwright.sync_api import expect
 
 from sketchcbr import sketch
 
-from .using import changes, distance, press, same, shown, tab
+from .using import distance, press, same, shown, tab
 
 WATCH = """() => {
     const ask = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
     window.tracks = [];
+    navigator.mediaDevices.enumerateDevices = async () => [{kind: "videoinput"}, {kind: "videoinput"}];
     navigator.mediaDevices.getUserMedia = async wishes => {
-        const stream = await ask(wishes);
+        const stream = await ask(wishes), [track] = stream.getTracks(), settings = track.getSettings.bind(track);
+        track.getSettings = () => ({...settings(), facingMode: wishes.video.facingMode});  // As a phone's does
         tracks.push(...stream.getTracks());
         return stream;
     };
@@ -29,49 +31,59 @@ PREVIEW = """async () => {
     canvas.getContext("2d").drawImage(image, 0, 0);
     return canvas.toDataURL().split(",")[1];
 }"""
+RUNNING = "tracks.filter(track => track.readyState === 'live').map(track => track.getSettings().facingMode)"
 
 
-def test_the_snapshot_preview_and_portrait_agree_on_left_and_right(page, sitter):
+def start(page):
+    tab(page, "Live")
+    press(page, "Start the camera")
+    expect(page.locator("#preview img")).to_be_visible()
+
+
+def test_the_snapshot_preview_and_portrait_agree_and_the_camera_ends_however_the_visitor_stops(page, sitter):
+    frames = []
     page.evaluate(WATCH)
+    page.on("request", lambda request: "/page/frame" in request.url and frames.append(request))
     page.get_by_role("button", name="Camera", exact=True).click()
     page.wait_for_function("document.querySelector('#photo video').currentTime > 0.3")
     press(page, "Take the photo")
     pictures = [shown(page)]
-    tab(page, "Live")
-    press(page, "Start the camera")
-    expect(page.locator("#preview img")).to_be_visible()
-    pictures.append(Image.open(io.BytesIO(base64.b64decode(page.evaluate(PREVIEW)))))
-    changes(page, "#stage", lambda: press(page, "Draw the full portrait"))
-    expect(page.locator("#stage img")).to_be_visible()
-    truth = sketch(sitter).image
-    for picture in (*pictures, shown(page)):
-        assert distance(picture, truth) < distance(picture, truth.transpose(Image.Transpose.FLIP_LEFT_RIGHT))
-    assert page.evaluate("tracks.map(track => track.readyState)") == ["ended"] * 2
-
-
-def test_the_camera_and_its_uploads_end_however_the_visitor_stops(page):
-    frames = []
-    page.evaluate(WATCH)
-    page.on("request", lambda request: "/page/frame" in request.url and frames.append(request))
-    for name, role in (("Stop", "button"), ("Draw the full portrait", "button"), ("Vote", "tab")):
-        tab(page, "Live")
-        press(page, "Start the camera")
-        expect(page.locator("#preview img")).to_be_visible()
+    for name, role in (("Stop", "button"), ("Vote", "tab"), ("Draw the full portrait", "button")):
+        start(page)
+        assert page.evaluate("tracks.at(-1).getSettings().width") == 640
+        pictures.append(Image.open(io.BytesIO(base64.b64decode(page.evaluate(PREVIEW)))))
         press(page, name, role)
         expect(page.locator("#preview p")).to_have_text("The camera is off.")
         sent = len(frames)
-        page.wait_for_timeout(600)
+        page.wait_for_timeout(300)
         assert len(frames) == sent and set(page.evaluate("tracks.map(track => track.readyState)")) == {"ended"}
+    expect(page.locator("#stage img")).to_be_visible()
+    assert page.evaluate("createImageBitmap(sketchcbr.sketch.history[0].file).then(photo => photo.width)") == 1280
+    truth = sketch(sitter).image
+    for picture in (*pictures, shown(page)):
+        assert distance(picture, truth) < distance(picture, truth.transpose(Image.Transpose.FLIP_LEFT_RIGHT))
 
 
-def test_a_full_portrait_with_no_face_in_view_keeps_the_last(page):
-    press(page, "Try Grace Hopper")
-    before = shown(page)
-    page.evaluate(BLANK)
-    tab(page, "Live")
-    press(page, "Start the camera")
-    expect(page.locator("#preview")).to_contain_text("Looking for your face")
-    press(page, "Draw the full portrait")
-    expect(page.locator("#live-problem")).to_contain_text("No face")
-    tab(page, "Sketch")
-    assert same(shown(page), before)
+def test_a_phone_mirrors_its_front_camera_alone_and_keeps_the_portrait_if_no_face_is_in_view(phone):
+    phone.evaluate(WATCH)
+    press(phone, "Try Grace Hopper")
+    before, picture = shown(phone), phone.locator("#preview img")
+    start(phone)
+    expect(picture).to_be_in_viewport(ratio=0.95)
+    for button, facing, scale in (
+        ("Switch camera", "environment", "none"),
+        ("Switch camera", "user", "-1 1"),
+        ("Mirror", "user", "none"),
+    ):
+        press(phone, button)
+        expect(picture).to_have_css("scale", scale)
+        assert phone.evaluate(RUNNING) == [facing]
+    press(phone, "Stop")
+    phone.evaluate(BLANK)
+    press(phone, "Start the camera")
+    with phone.expect_response(lambda response: response.status == 204):
+        expect(phone.locator("#preview")).to_contain_text("Looking for your face")
+    press(phone, "Draw the full portrait")
+    expect(phone.locator("#live-problem")).to_contain_text("No face")
+    tab(phone, "Sketch")
+    assert same(shown(phone), before)

@@ -84,7 +84,8 @@ class Sketch extends Channel {
 
   save(path) { savePortrait(path); }
 }
-const sketch = sketchcbr.sketch = new Sketch("sketch"), snapshots = new Camera("#photo");
+const sketch = sketchcbr.sketch = new Sketch("sketch");
+const snapshots = new Camera("#photo", SHARP, text => sketch.complain(PHOTO, text));
 const NO_PICTURE = "The clipboard holds no picture; copy one first.";
 const inView = () => $("#photo")?.offsetHeight > 0;
 
@@ -105,9 +106,8 @@ document.documentElement.classList.toggle("no-fullscreen", !document.fullscreenE
 
 Object.assign(commands, {
   choose: () => $("#photo input").click(),
-  camera: () => snapshots.start().then(() => sketch.complain(PHOTO, ""), error => sketch.complain(PHOTO, error.message)),
-  unfilm: () => snapshots.stop(),
-  snap: async () => take(await snapshots.photo()),
+  camera: () => snapshots.start(),
+  snap: () => snapshots.photo().then(photo => photo && take(photo)),
   async paste() {
     try {
       const [item] = await navigator.clipboard.read(), type = item?.types.find(type => type.startsWith("image/"));
