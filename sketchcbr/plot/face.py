@@ -19,9 +19,9 @@ SURE = {"upper lid": 0.25, "mouth": 0.25, "open mouth": 0.45, "nose wing": 0.45,
 PUPIL = ((-0.9, -0.4), (0.8, 0.42))  # The log lightness of a dark and a light iris, and the share that is blacked in
 GLINT = (0.35 - 0.25j, 0.17)  # Its place and radius, in the iris's radii
 # Weights in the face's ink: of the expected sketch, and of the photo's broad hollows and narrow ones
-EXPECTED, BROAD, NARROW = 0.4, 0.32, 0.5
+EXPECTED, BROAD, NARROW = 0.32, 0.42, 0.5
 SPAN = 4  # Pixels over which a narrow hollow is darker than its surroundings
-BARE, NOSE = 0.2, 0.5  # The share of broad hollows that is left out off the features, and on the nose
+BARE, NOSE = 0.2, 0.3  # The share of broad hollows that is left out off the features, and on the nose
 MOUSTACHE, BRIDGE = 0.25, 0.6  # The share of all ink that is left out around the mouth, and between the eyes
 DEEPER, DARKEST = 0.5, (0.5, 1.25)  # How much the darks are deepened, and their limit off the features and on them
 WORTH = (0.75, 0.125)  # Ink times pixels that a stroke must add: on bare skin, where a tick is dirt, and by a feature

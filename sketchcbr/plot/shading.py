@@ -18,9 +18,12 @@ from sketchcbr.plot.study import Study
 DENSEST = 0.68  # The share of the paper that strokes may cover. With more they would run together.
 FAIREST, CONTRAST, LOCKS = 0.1, 1.6, 0.35  # White hair's ink, the power that deepens its shadows, and its clumping
 INK = {"hair": 1.15, "curls": 1, "beard": 0.95, "cloth": 1.5, "body": 1.7, "face": 1.1}  # Beside the artist's
-WIDEST = {"hair": 30, "curls": 40, "beard": 12, "cloth": 5.5, "body": 4.2, "face": 3.1}  # Pixels between strokes
+WIDEST = {"hair": 30, "curls": 40, "beard": 12, "cloth": 5.5, "body": 4.2, "face": 4.6}  # Pixels between strokes
+USUAL_PEN = 1.4  # Pixels. A broader pen, as on the smaller heads of a group, may be spaced wider.
 FOLDED, TANGLED = 2.5, 25  # Weights in the strokes' direction: of folds in cloth, and of blurred noise in curls
-PATCH = {"cloth": 7, "body": 9, "face": 17}  # Pixels across the least shadow. A few ticks would look like stubble.
+PATCH = {"cloth": 7, "body": 9, "face": 13}  # Pixels across the least shadow. A few ticks would look like stubble.
+ISLAND = {"face": 800, "body": 150}  # Square pixels in the least shadow. On a cheek a smaller one is a bruise.
+SHADOW = (0.05, 0.3), (0.7, 2)  # How much darker than the face a place is, in log lightness, and its tone's gain
 MUZZLE = [*AROUND_MOUTH[:5], 378, 152, 149, *AROUND_MOUTH[-4:]]  # Hatching here is taken for a beard.
 
 
@@ -36,7 +39,10 @@ class Coat(NamedTuple):
         """Put down strokes that give `gain` times the tone. A tone that is too faint for the pen is left as paper."""
         rng, tone = np.random.default_rng(seed), np.minimum(gain * INK[self.name] * self.tone, DENSEST)
         spacing = (sheet.pen * (LOOPS if self.radius else 1) / (tone + 1e-9)).astype(np.float32)
-        spacing[spacing > WIDEST[self.name] / min(gain, 1) ** 0.5] = 0
+        spacing[spacing > WIDEST[self.name] * (max(sheet.pen / USUAL_PEN, 1) / min(gain, 1)) ** 0.5] = 0
+        if self.name in ISLAND:
+            pieces = cv2.connectedComponents(np.uint8(spacing > 0))[1]
+            spacing[np.bincount(pieces.ravel())[pieces] < ISLAND[self.name]] = 0
         paths = sheet.comb(spacing, self.field, max(self.shortest, 3 * sheet.pen), self.longest, rng)
         if not self.radius:
             return paths
@@ -82,6 +88,10 @@ def _shades(study: Study) -> Iterator[Coat]:
     field = slant + FOLDED * seen.texture.sweep * (seen.cloth - seen.lenses)
     bare = (seen.skin > 0.6) & (blur(np.maximum(seen.features, fill(view.shape, view.mesh[MUZZLE])), 2) < 0.3)
     head = (study.face > 0.5) | study.above_eyes
-    for name, where in {"cloth": seen.cloth > 0.5, "body": bare & ~head, "face": bare & head}.items():
+    lit = np.float32(1) * (bare & head) + 1e-6
+    away = np.average(seen.texture.light, weights=lit) - local_mean(seen.texture.light, lit, 6)
+    shadow = tone * np.interp(away, *SHADOW).astype(np.float32)
+    shades = {"cloth": tone * (seen.cloth > 0.5), "body": tone * (bare & ~head), "face": shadow * (bare & head)}
+    for name, shade in shades.items():
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (PATCH[name],) * 2)
-        yield Coat(name, cv2.morphologyEx(tone * where, cv2.MORPH_OPEN, disc), field, 9, 70)
+        yield Coat(name, cv2.morphologyEx(shade, cv2.MORPH_OPEN, disc), field, 9, 70)
