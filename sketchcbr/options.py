@@ -56,11 +56,12 @@ def _choice(default: Any, choices: Any, name: str, help: str) -> Any:
     return _option(default, help, f"There is no {name} {{}}; use one of {listed}.", f"One of {listed}.")
 
 
-def _colour(text: Any) -> Any:
-    """Return a CSS colour as #rrggbb. The # may be left out, since a shell takes it for a comment."""
-    if not isinstance(text, str):
-        return text
-    red, green, blue, *alpha = ImageColor.getrgb(re.sub("^(?=([0-9a-fA-F]{3}){1,2}$)", "#", text.strip()))
+def _colour(colour: Any) -> str | None:
+    """Return a CSS colour, or three levels, as #rrggbb. The # may be left out, since a shell takes it for a comment."""
+    if colour is None:
+        return None
+    text = f"rgb{tuple(colour)}" if isinstance(colour, list | tuple) else str(colour)
+    red, green, blue, *alpha = ImageColor.getrgb(re.sub("^(?=([0-9a-fA-F]{3}){1,2}$)", "#", "".join(text.split())))
     if alpha not in ([], [255]):
         raise ValueError("a colour is opaque")
     return "#" + bytes((red, green, blue)).hex()
@@ -68,10 +69,6 @@ def _colour(text: Any) -> Any:
 
 def _paper(text: Any) -> Any:
     return "none" if isinstance(text, str) and text.strip().lower() in ("none", "transparent") else _colour(text)
-
-
-def _page(name: Any) -> Any:
-    return next((own for own in PAGES if own.lower() == str(name).strip().lower()), name)
 
 
 _COLOUR = "a CSS name such as navy, or hex such as #223366"
@@ -113,7 +110,7 @@ class Options(BaseModel):
         None, "The paper's colour, or none for a cut-out.", f"There is no paper colour {{}}; use {_COLOUR}, or none."
     )
     size: int | None = _number(None, SIZES[0], SIZES[-1], "a size", "pixels", "The picture's long side.", SIZE)
-    page: Annotated[Literal[tuple(PAGES)] | None, BeforeValidator(_page)] = _choice(  # type: ignore[valid-type]
+    page: Literal[tuple(PAGES)] | None = _choice(  # type: ignore[valid-type]
         None, PAGES, "page", "The sheet to lay it out on."
     )
     orientation: Literal[ORIENTATIONS] = _choice(  # type: ignore[valid-type]
@@ -132,6 +129,17 @@ class Options(BaseModel):
     )
     pen: float | None = _number(None, 0.1, 2, "a pen", "mm wide", "The width of a plotter's one pen.", PEN)
     minutes: float | None = _number(None, 1, 60, "a time", "minutes", "The most that the plot may take.", MINUTES)
+
+    @field_validator("method", "frame", "page", "orientation", mode="before")
+    @classmethod
+    def _in_any_case(cls, name: Any) -> Any:
+        known = (*METHODS, *FRAMES, *PAGES, *ORIENTATIONS)
+        return next((own for own in known if own.lower() == str(name).strip().lower()), name)
+
+    @field_validator("margin", "pen", mode="before")
+    @classmethod
+    def _without_unit(cls, length: Any) -> Any:
+        return length.strip().removesuffix("mm") if isinstance(length, str) else length
 
     @field_validator("brush", mode="before")
     @classmethod

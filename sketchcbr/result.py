@@ -93,7 +93,7 @@ class Result:
         result = self._under(for_format(self._allowed(options), suffix))
         with saving(path, force) as draft:
             if suffix == ".svg":
-                draft.write_text(to_svg(result.page), "utf-8")
+                draft.write_text(to_svg(result.page, str(result.plot or "")), "utf-8")
             elif suffix == ".pdf":
                 draft.write_bytes(to_pdf(result.page, result.options.sheet, result.options.plotted))
             elif suffix == ".gif":

@@ -107,6 +107,9 @@ def test_values_may_be_written_as_people_do():
     assert Options(ink=" 236 ", paper="Transparent", page="letter", caption=" e\u0301\n b") == Options(
         ink="#223366", paper="none", page="Letter", caption="é b"
     )
+    assert Options(ink="Dark Red", paper=(255, 255, 240), orientation="Landscape", pen="0.5 mm") == Options(
+        ink="8b0000", paper="ivory", orientation="landscape", pen=0.5
+    )
     assert Options(paper=None).paper is None
 
 
@@ -285,6 +288,8 @@ def test_a_plot_keeps_off_what_is_erased_and_its_pdf_is_lines(drawn, sitter, tmp
     assert gone < 0.01 and kept > 0.2 and 60 < result.plot.seconds <= 180 and drawn.plot is None
     assert np.corrcoef(*(blur(picture[:, :420], 1.5).ravel() for picture in (pdf, preview)))[0, 1] > 0.9
     assert b"/Subtype /Image" not in (tmp_path / "a.pdf").read_bytes()
+    result.save(tmp_path / "a.svg")
+    assert "<desc>It plots in about 2 min " in (tmp_path / "a.svg").read_text()
 
 
 def test_a_broad_stroke_on_the_person_leaves_their_outline_alone(sitter):

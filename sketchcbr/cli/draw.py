@@ -92,7 +92,7 @@ def draw(
         if len(chosen) == 1 < len(sitters):
             remarks.append(f"Drew face {face} of {len(sitters)}; choose another with --face N, or --face all.")
         if result.plot:
-            remarks.append("It plots in about {} min {} s.".format(*divmod(round(result.plot.seconds), 60)))
+            remarks.append(str(result.plot))
         return target, " ".join(remarks)
 
     failed, workers = False, Parallel(-1 if len(files) > 1 else 1, prefer="threads", return_as="generator")

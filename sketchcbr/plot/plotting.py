@@ -32,6 +32,9 @@ class Plot(NamedTuple):
     seconds: float
     paths: int
 
+    def __str__(self) -> str:
+        return "It plots in about {} min {} s.".format(*divmod(round(self.seconds), 60))
+
 
 @serial_blas()
 def plot(page: Page, subjects: Sequence[Subject], pen: float, minutes: float, darkness: float = 1) -> Plot:

@@ -18,7 +18,7 @@ _NAMES = (
 )
 
 
-def to_svg(page: Page) -> str:
+def to_svg(page: Page, description: str = "") -> str:
     """Return an SVG with one path for each stroke, and the tone as hatching.
 
     AxiDraw picks a layer by the number that its label starts with, and skips one that starts with "%". vpype takes
@@ -34,6 +34,8 @@ def to_svg(page: Page) -> str:
     sheet = page.medium.paper if page.outline is None else page.ground
     size = f'width="{width * page.mm:.5g}mm" height="{height * page.mm:.5g}mm" viewBox="0 0 {width} {height}"'
     lines = [f"<svg {_NAMES} {size}" + (f' style="background-color:{_hex(sheet)}">' if sheet else ">")]
+    if description:
+        lines.append(f"<desc>{description}</desc>")
     if sheet:
         lines.append(f'<sodipodi:namedview pagecolor="{_hex(sheet)}" inkscape:pageopacity="1"/>')
     if page.outline is not None:
