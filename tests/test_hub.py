@@ -96,7 +96,7 @@ def test_each_failure_on_the_hub_has_its_message(hub):
         with pytest.raises(ArtistError, match=message):
             load_artist(f"ada/{name}")
     assert not [request for request in hub.requests if request.endswith((".bin", ".npz"))]
-    for state, message in (("", "checksum"), ("forbidden", "permission"), ("down", "cannot be reached")):
+    for state, message in (("", "checksum"), ("forbidden", "token that may read it"), ("down", "cannot be reached")):
         setattr(hub, state, True)
         with pytest.raises(ArtistError, match=message):
             load_artist("ada/damaged")

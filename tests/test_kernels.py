@@ -1,5 +1,9 @@
 """Fast code against plain references, and geometry against known answers."""
 
+import os
+import subprocess
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -9,7 +13,7 @@ from scipy.ndimage import gaussian_filter
 from scipy.stats import entropy
 from skimage.feature import graycomatrix
 
-from sketchcbr import Sampling, metrics
+from sketchcbr import Sampling, compiled, metrics
 from sketchcbr.draw.lay import lay
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.geometry import blur, deform, pixel_grid, ramp, remap, transform, warp_map
@@ -18,6 +22,23 @@ from sketchcbr.recall.features import describe, shared_information
 from sketchcbr.recall.sampling import expected_sketch, sharpen
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It limits the size of files.")
+def test_a_kernel_is_kept_for_the_next_start_and_works_on_a_full_disk(tmp_path):
+    """`compiled.py` replaces a private part of numba, which a new release might ignore."""
+    (tmp_path / "start.py").write_text(
+        "import resource, runpy, sys\n"
+        "kernel = runpy.run_path(sys.argv[1])['kernel']\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[2]),) * 2)\n"
+        "@kernel\n"
+        "def twice(x): return 2 * x\n"
+        "print(twice(21), twice.stats.cache_hits.total())\n"
+    )
+    start = [sys.executable, tmp_path / "start.py", compiled.__file__]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    said = [subprocess.check_output([*start, room], env=environment).split() for room in ("0", "999999", "0")]
+    assert said == [[b"42", b"0"], [b"42", b"0"], [b"42", b"1"]]
 
 
 def test_the_compiled_ramp_is_the_plain_one():

@@ -23,9 +23,10 @@ Answer = TypeVar("Answer")
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
 
-def ask(name: str, call: Callable[[], Answer], size: int = 0) -> Answer:
+def ask(name: str, call: Callable[[], Answer], size: int = 0, writing: bool = True) -> Answer:
     """Return what a `call` of the Hub's client, about the repo `name` and moving `size` bytes, returns.
 
+    Unless it is part of `writing` there, a refusal asks only for a token that may read.
     The client may sleep for as long as a 429 says, and Xet runs in native code, so only a thread can be given up on.
     """
     answer, abandoned = Future[Answer](), threading.Event()
@@ -43,7 +44,7 @@ def ask(name: str, call: Callable[[], Answer], size: int = 0) -> Answer:
     try:
         return answer.result(LIMIT + size / SLOWEST)
     except Exception as error:
-        raise _worded(error, name) from error
+        raise _worded(error, name, writing) from error
     finally:
         abandoned.set()
 
@@ -58,7 +59,7 @@ def _watch(request: httpx2.Request) -> None:
     request.extensions["timeout"] = {stage: min(seconds or SILENCE, SILENCE) for stage, seconds in limits.items()}
 
 
-def _worded(error: Exception, name: str) -> SketchError:
+def _worded(error: Exception, name: str, writing: bool) -> SketchError:
     reply = getattr(error, "response", None)
     from_hub = reply is not None and "html" not in reply.headers.get("Content-Type", "")  # Else a proxy's page
     status = reply.status_code if reply is not None else 0
@@ -75,10 +76,8 @@ def _worded(error: Exception, name: str) -> SketchError:
     if status == 429:
         return HubDownError(f"The Hub has had too many requests from here for {name}; try again in a few minutes.")
     if from_hub and status in (401, 402, 403):
-        return ArtistError(
-            f"You have no permission to do that with {name}; "
-            "run `hf auth login` with a token that may write there, and check your plan."
-        )
+        right = "write there, and check your plan" if writing else "read it"
+        return ArtistError(f"You have no permission for {name}; run `hf auth login` with a token that may {right}.")
     if from_hub and 400 <= status < 500:
         return ArtistError(f"The Hub refused the request for {name} (status {status}); check the name.")
     # Xet gives an `OSError` for the network too, and no number with either.

@@ -44,7 +44,7 @@ def _download(name: str, repo: str, revision: str) -> Artist:
         def call() -> str:
             return hf_hub_download(repo, file, repo_type="dataset", revision=at, force_download=again)
 
-        return Path(calls.ask(name, call, sizes[file]))
+        return Path(calls.ask(name, call, sizes[file], writing=False))
 
     def read(again: bool) -> Artist:
         arrays = arrays_name(read_card(fetch(CARD, commit, again))["sha256"])
@@ -54,7 +54,7 @@ def _download(name: str, repo: str, revision: str) -> Artist:
             )
         return read_artist(fetch(arrays, commit, again).parent, published_folder())
 
-    commit, sizes = calls.ask(name, look)
+    commit, sizes = calls.ask(name, look, writing=False)
     if sizes.get(CARD, MAX_CARD_BYTES + 1) > MAX_CARD_BYTES:
         raise ArtistError(f"{name} is not a sketchcbr artist; check the name.")
     try:
