@@ -7,6 +7,7 @@ from sketchcbr.artist.catalogue import SHIPPED, shipped_artist, shipped_names
 from sketchcbr.artist.folder import public_files
 from sketchcbr.artist.repo import open_repo
 from sketchcbr.errors import ArtistError
+from sketchcbr.see import models
 
 _CODE = (".py", ".npz", ".txt", ".onnx", ".js", ".css", ".html", ".jinja")
 _README = """---
@@ -14,7 +15,7 @@ title: sketchcbr
 emoji: ✏️
 sdk: gradio
 sdk_version: {gradio}
-python_version: "3.11"
+python_version: "3.14"
 app_file: app.py
 license: apache-2.0
 short_description: Your portrait, in an artist's own hand
@@ -29,6 +30,8 @@ def space_files() -> dict[str, bytes]:
     package = Path(__file__).parent
     code = (path for path in package.rglob("*") if path.suffix in _CODE and SHIPPED not in path.parents)
     files = {path.relative_to(package.parent).as_posix(): path.read_bytes() for path in code}
+    networks = (*models.fetch().values(), models.FOLDER / "LICENSE")
+    files |= {path.relative_to(package.parent).as_posix(): path.read_bytes() for path in networks}
     for name in shipped_names():
         if not (artist := shipped_artist(name)).cases.merged:
             raise ArtistError(f"{SHIPPED / name} holds its sitters' pictures; merge it, or move it out of that folder.")
@@ -41,7 +44,6 @@ def space_files() -> dict[str, bytes]:
         "requirements.txt": "".join(
             f"{need}\n" for need, _, extra in needs if not extra or "postgres" in extra
         ).encode(),
-        "packages.txt": b"libgl1\nlibglib2.0-0\n",  # OpenCV's wheel links to them.
     }
 
 

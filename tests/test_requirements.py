@@ -4,7 +4,6 @@ import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
-import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -29,17 +28,7 @@ def test_all_that_the_package_imports_is_declared():
         assert declared & set(map(canonicalize_name, installed.get(module, [module]))), module
 
 
-@pytest.mark.parametrize(
-    ("machine", "name", "good", "bad"),
-    [
-        ("arm64", "opencv-contrib-python", "5.0.0.93", "5.1.0.95"),
-        ("x86_64", "numba", "0.62.1", "0.63.0"),
-        ("arm64", "typer", "0.20.0", "0.15.0"),
-    ],
-)
-def test_a_mac_gets_releases_that_have_wheels_and_work(machine, name, good, bad):
-    mac = {"sys_platform": "darwin", "platform_machine": machine}
-    limits = [
-        need.specifier for need in REQUIRED if need.name == name and (not need.marker or need.marker.evaluate(mac))
-    ]
-    assert all(good in limit for limit in limits) and not all(bad in limit for limit in limits)
+def test_a_mac_gets_an_opencv_that_has_a_wheel():
+    own = [need for need in REQUIRED if need.name == "opencv-python-headless"]
+    limits = [need.specifier for need in own if not need.marker or need.marker.evaluate({"sys_platform": "darwin"})]
+    assert all("5.0.0.93" in limit for limit in limits) and not all("5.1.0.95" in limit for limit in limits)

@@ -216,7 +216,7 @@ def test_a_home_that_cannot_be_written_still_draws(photo, tmp_path):
         path = Client(app.url, verbose=False, download_files=tmp_path).predict(handle_file(photo), api_name="/sketch")
         assert Image.open(path).size == (1024, 1024)
         assert "read-only" in httpx.post(f"{app.url}/vote/api/studies/any/join").json()["error"]
-    assert not re.search("Traceback|TensorFlow|absl|W0000", (tmp_path / "log").read_text())  # Nor MediaPipe's notes
+    assert not re.search("Traceback|TensorFlow", (tmp_path / "log").read_text())  # Nor LiteRT's note
 
 
 def test_a_deployed_space_starts_and_draws(hub, command, photo, tmp_path):
@@ -226,8 +226,9 @@ def test_a_deployed_space_starts_and_draws(hub, command, photo, tmp_path):
     assert hub.repos["spaces", "ada/app"]["private"] and not [
         name for name in files if "pycache" in name or name.startswith("tests")
     ]
-    assert b"sdk: gradio\nsdk_version: 6." in files["README.md"] and b'python_version: "3.11"' in files["README.md"]
-    assert b"mediapipe==0.10.14\n" in files["requirements.txt"] and b"torch" not in files["requirements.txt"]
+    assert b"sdk: gradio\nsdk_version: 6." in files["README.md"] and b'python_version: "3.14"' in files["README.md"]
+    assert b"ai-edge-litert" in files["requirements.txt"] and b"torch" not in files["requirements.txt"]
+    assert {"sketchcbr/see/mediapipe/mesh.tflite", "sketchcbr/see/mediapipe/LICENSE"} <= set(files)
     for name, content in files.items():
         (tmp_path / "space" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "space" / name).write_bytes(content)

@@ -11,7 +11,6 @@ from typing import Annotated
 
 import typer
 
-from sketchcbr import startup
 from sketchcbr.cli import artists, draw, evaluate, fitting, shelf, study
 from sketchcbr.errors import FlaggedError, SittersError, SketchError, TakenError
 from sketchcbr.settings import settings
@@ -97,7 +96,6 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # A file's name that cannot be printed stops no batch.
     try:
         settings()
-        startup.slim_mediapipe()
         with nullcontext() if arguments[:1] == ["serve"] else _python_errors_only():  # A server's log stays whole.
             app(arguments)
     except SketchError as error:

@@ -1,7 +1,7 @@
 """Hand a network to onnxruntime.
 
-The `onnx` package takes a second to import and wants a newer protobuf than MediaPipe, so the few messages of
-onnx.proto that are needed are written here, by their field numbers.
+The `onnx` package takes a second to import, so the few messages of onnx.proto that are needed are written here, by
+their field numbers.
 """
 
 import struct

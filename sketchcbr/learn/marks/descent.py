@@ -1,4 +1,4 @@
-"""Run a `Network`'s layout in JAX, which comes with MediaPipe, and descend on its weights."""
+"""Run a `Network`'s layout in JAX, and descend on its weights."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
