@@ -17,7 +17,7 @@ import httpx
 from PIL import Image, ImageOps
 
 from sketchcbr.see.sitter import MAX_FACES
-from sketchcbr.ui.sketching import ACTION_HEADER
+from sketchcbr.ui.sketch_actions import ACTION_HEADER
 from sketchcbr.ui.visit import VISIT_HEADER
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

@@ -12,8 +12,8 @@ from sketchcbr.artist import calls
 from sketchcbr.errors import HubDownError, StudyError
 from sketchcbr.study import mirror as mirroring
 from sketchcbr.study import studies, voting
+from sketchcbr.study.ballot_box import BallotBox
 from sketchcbr.study.mirror import Mirror
-from sketchcbr.study.site import Site
 from sketchcbr.study.store import Store, ballots, images
 from sketchcbr.study.table import export, stored_votes
 
@@ -168,10 +168,10 @@ def keeping(mirror):
         thread.join()
 
 
-def told(site, words):
+def told(box, words):
     for _ in range(3000):
         try:
-            said = site.safety()
+            said = box.safety()
         except StudyError as error:
             said = str(error)
         if words in said:
@@ -186,18 +186,18 @@ def test_the_host_sees_trouble_and_saving_goes_on_after_it(hub, start, data_fold
     monkeypatch.setattr(mirroring, "INTERVAL", 0.05)
     hub.add(DATASET, {}, private=True)
     hub.troubles["/repos/create"] = 429  # That quota is spent.
-    add_trial((site := Site()).store)
-    assert "Studies wait" in told(site, DATASET)
-    with keeping(site.mirror):
-        told(site, "last saved at")
+    add_trial((box := BallotBox()).store)
+    assert "Studies wait" in told(box, DATASET)
+    with keeping(box.mirror):
+        told(box, "last saved at")
         with monkeypatch.context() as impatient:
             impatient.setattr(calls, "LIMIT", 1)
             hub.troubles["/commit/"] = trouble
-            answer(site.store)
-            assert "Waiting to be saved: 10 votes" in told(site, "The Hub")
+            answer(box.store)
+            assert "Waiting to be saved: 10 votes" in told(box, "The Hub")
         del hub.troubles["/commit/"]
-        told(site, "Waiting to be saved: 0 votes")
-    assert "last saved at" in site.safety() and len(stored_votes(start().store, "trial")) == 10
+        told(box, "Waiting to be saved: 0 votes")
+    assert "last saved at" in box.safety() and len(stored_votes(start().store, "trial")) == 10
 
 
 def test_a_dataset_that_cannot_be_made_is_asked_for_within_the_quota(hub, tmp_path):

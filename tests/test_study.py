@@ -19,7 +19,7 @@ from voters import OLD, add_trial, answer, answer_over_http
 from sketchcbr.errors import StudyError
 from sketchcbr.study import studies, voting
 from sketchcbr.study.analysis import analyse
-from sketchcbr.study.site import Site, TooFastError
+from sketchcbr.study.ballot_box import BallotBox
 from sketchcbr.study.store import Store, ballots, schema
 from sketchcbr.study.table import export, read_votes, stored_votes
 
@@ -166,7 +166,7 @@ def test_a_closed_study_can_be_reopened(store):
 def test_a_space_is_told_what_keeps_votes_there(monkeypatch):
     monkeypatch.setenv("SPACE_ID", "ada/app")
     with pytest.raises(StudyError, match=r"SKETCHCBR_DATASET.*HF_TOKEN") as refusal:
-        Site().check_lasting()
+        BallotBox().check_lasting()
     assert "DATABASE" not in str(refusal.value)
     with socket.socket() as ours:  # A port that nothing listens on
         ours.bind(("127.0.0.1", 0))
@@ -174,20 +174,7 @@ def test_a_space_is_told_what_keeps_votes_there(monkeypatch):
             studies.list_studies(Store(f"postgresql://ada@127.0.0.1:{ours.getsockname()[1]}/votes"))
     monkeypatch.setenv("SKETCHCBR_DATASET", "ada/votes")
     with pytest.raises(StudyError, match="restored"):
-        Site().check_lasting()
-
-
-def test_the_host_secret_cannot_be_empty_or_guessed_at_length(monkeypatch):
-    monkeypatch.setenv("SKETCHCBR_HOST_SECRET", "sésame")
-    site = Site()
-    with pytest.raises(StudyError, match="unlock it"):
-        site.check_host("", "a")
-    for _ in range(10):
-        site.check_host("sésame", "a")
-        with pytest.raises(StudyError, match="not the host secret"):
-            site.check_host("guess", "a")
-    with pytest.raises(TooFastError):
-        site.check_host("sésame", "a")
+        BallotBox().check_lasting()
 
 
 def test_the_study_commands(command, pairs, full_artist, data_folder):

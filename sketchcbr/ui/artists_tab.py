@@ -9,11 +9,12 @@ import gradio as gr
 from sketchcbr import ArtistError
 from sketchcbr.artist import shelf
 from sketchcbr.settings import settings
+from sketchcbr.ui.backend import Backend
 from sketchcbr.ui.events import PRIVATE, Updates, answer, bare, follow, message_box, send, slot
+from sketchcbr.ui.host import CLOSED
+from sketchcbr.ui.lock import Lock
 from sketchcbr.ui.markup import notice
-from sketchcbr.ui.owner import CLOSED, Lock, check_teacher
 from sketchcbr.ui.shelf_form import ShelfForm
-from sketchcbr.ui.studio import Studio
 
 _TEACH = (
     "### Teach your own artist\nGive your drawings of faces: one is enough to start, and 20 are plenty. If you drew "
@@ -27,28 +28,28 @@ _LOCKED = "Teaching, changing and publishing artists"
 _ON_LEARNED = "document.addEventListener('learned', event => trigger('submit', {name: event.detail}))"
 
 
-def artists_tab(studio: Studio, page: gr.Blocks, tab: gr.Tab) -> list[Callable[..., Any]]:
+def artists_tab(backend: Backend, page: gr.Blocks, tab: gr.Tab) -> list[Callable[..., Any]]:
     """Lay out the tab, and return the triggers after which the gallery may have changed."""
     notes = bare(js_on_load=_ON_LEARNED, elem_classes="slot")
-    lock = Lock(studio.site, _LOCKED if settings().teaching is None else "Renaming and removing artists")
+    lock = Lock(backend.secret, _LOCKED if settings().teaching is None else "Renaming and removing artists")
     with gr.Column(visible=False) as teaching:
         _teach_form(page)
     with gr.Column(visible=False, elem_id="shelf") as own:
-        kept = ShelfForm(studio)
+        kept = ShelfForm(backend)
     with gr.Column(visible=False) as sharing:
         gr.Markdown("### Share through the Hugging Face Hub")
         with gr.Row(equal_height=False):
-            pulled = _pull_form(studio)
-            to_publish = _publish_form(studio)
+            pulled = _pull_form(backend)
+            to_publish = _publish_form(backend)
 
     def opened(request: gr.Request, published: str | None) -> Updates:
-        studio.gallery.refresh()
+        backend.gallery.refresh()
         host, updates = lock.check(request)
         teacher = host if settings().teaching is None else settings().teaching
         # Why an artist is left out may name the host's folders.
-        said = [*studio.gallery.notes * host, *[CLOSED] * (settings().teaching is False)]
-        names = list(studio.gallery.artists)
-        moved = {} if published in names else {"value": studio.gallery.successor(published)}
+        said = [*backend.gallery.notes * host, *[CLOSED] * (settings().teaching is False)]
+        names = list(backend.gallery.artists)
+        moved = {} if published in names else {"value": backend.gallery.successor(published)}
         updates |= kept.choices(host)
         return updates | {
             notes: "".join(map(notice, said)),
@@ -73,7 +74,7 @@ def artists_tab(studio: Studio, page: gr.Blocks, tab: gr.Tab) -> list[Callable[.
 
 
 def _teach_form(page: gr.Blocks) -> None:
-    """Lay out the form whose actions `teaching` answers."""
+    """Lay out the form whose actions `teach_actions` answers."""
     gr.Markdown(_TEACH)
     box = {"height": 150, "min_width": 200}
     with gr.Row():
@@ -104,21 +105,21 @@ def _teach_form(page: gr.Blocks) -> None:
     follow(page, "teach", controls)
 
 
-def _pull_form(studio: Studio) -> Any:
+def _pull_form(backend: Backend) -> Any:
     with gr.Column(variant="panel", min_width=280):
         name = gr.Textbox("", label="Hub artist to use", placeholder="owner/name")
         button = gr.Button("Add to the gallery")
         message = message_box("pulled")
 
     def pull(request: gr.Request, name: str) -> Updates:
-        check_teacher(studio.site, request)
+        backend.secret.check_teacher(request)
         shelf.pull(name := name.strip())
         return {message: notice(f"{name} is now in the Sketch tab's gallery.")}
 
     return answer(partial(gr.on, [button.click, name.submit]), pull, [name], [], message, "Asking the Hub…")
 
 
-def _publish_form(studio: Studio) -> gr.Dropdown:
+def _publish_form(backend: Backend) -> gr.Dropdown:
     with gr.Column(variant="panel", min_width=280):
         which = gr.Dropdown([], value=None, label="Artist to publish")
         repo = gr.Textbox("", label="Publish as", placeholder="owner/name")
@@ -129,10 +130,10 @@ def _publish_form(studio: Studio) -> gr.Dropdown:
     def publish(request: gr.Request, which: str | None, repo: str, public: bool, sitters: bool) -> Updates:
         from sketchcbr import publishing
 
-        check_teacher(studio.site, request)
+        backend.secret.check_teacher(request)
         if not which:
             raise ArtistError("Choose the artist to publish.")
-        artist = studio.gallery.artist(which)
+        artist = backend.gallery.artist(which)
         if not artist.cases.merged and sitters is not True:
             raise ArtistError(
                 f"{which} holds its sitters' faces; learn it again from averages of 8 or more drawings, "

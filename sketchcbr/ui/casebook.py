@@ -12,8 +12,8 @@ from sketchcbr.recall.cases import Cases
 from sketchcbr.recall.retrieve import Choice, shares
 from sketchcbr.see.landmarks import REGIONS
 from sketchcbr.see.sitter import Sitter
-from sketchcbr.ui.easel import Easel, Order
 from sketchcbr.ui.markup import fragments
+from sketchcbr.ui.sketch_state import Order, SketchState
 
 NAMES = list(REGIONS)
 FIRST = NAMES.index("left eye")
@@ -22,27 +22,27 @@ CLOSE_UP = np.array([1.3, 0.52])  # Half its width and height, in pupil distance
 IsHost = Callable[[], bool]
 
 
-def pin(easel: Easel, order: Order, region: int, case: int | None, is_host: IsHost) -> None:
+def pin(state: SketchState, order: Order, region: int, case: int | None, is_host: IsHost) -> None:
     """Have a region drawn from one case, or with none from those that are recalled."""
-    if case is not None and case not in _on_offer(easel, order, region, is_host):
+    if case is not None and case not in _on_offer(state, order, region, is_host):
         raise SketchError("This artist has no such case to pick.")
-    pins = easel.pins.get(order.artist, {}) | {region: case}
-    easel.pins[order.artist] = {own: picked for own, picked in pins.items() if picked is not None}
+    pins = state.pins.get(order.artist, {}) | {region: case}
+    state.pins[order.artist] = {own: picked for own, picked in pins.items() if picked is not None}
 
 
-def casebook(easel: Easel, order: Order, name: str, region: int, is_host: IsHost) -> str:
+def casebook(state: SketchState, order: Order, name: str, region: int, is_host: IsHost) -> str:
     """Return the HTML for the portrait on the page, whose artist goes by `name`."""
-    result, cases = easel.draw(order), order.artist.cases
+    result, cases = state.draw(order), order.artist.cases
     if not (choices := _choices(result)):
         return ""
-    numbers, pins = _on_offer(easel, order, region, is_host), easel.pins.get(order.artist, {})
-    sheet = easel.kept((cases, region, numbers), partial(_sheet, cases, region, numbers))
-    close_up = partial(_close_up, result, easel.sitters[easel.chosen[0]], region)
+    numbers, pins = _on_offer(state, order, region, is_host), state.pins.get(order.artist, {})
+    sheet = state.kept((cases, region, numbers), partial(_sheet, cases, region, numbers))
+    close_up = partial(_close_up, result, state.sitters[state.chosen[0]], region)
     return fragments.casebook(
         artist=name,
         parts=[(own, chosen[-1].share, n in pins) for n, (own, chosen) in enumerate(zip(NAMES, choices, strict=True))],
         region=region,
-        close_up=easel.kept((easel.key(order), region), close_up),
+        close_up=state.kept((state.key(order), region), close_up),
         sheet=sheet,
         across=min(ACROSS, len(numbers)),
         numbers=numbers,
@@ -56,12 +56,12 @@ def _choices(result: Result) -> Sequence[Sequence[Choice]]:
     return next((step.choices for step in reversed(result.steps) if step.choices), ())
 
 
-def _on_offer(easel: Easel, order: Order, region: int, is_host: IsHost) -> tuple[int, ...]:
+def _on_offer(state: SketchState, order: Order, region: int, is_host: IsHost) -> tuple[int, ...]:
     """A full artist's cases are its sitters' faces, so a guest sees only those that their own photo recalls."""
     cases = order.artist.cases
     if cases.merged or is_host():
         return tuple(range(len(cases.sketches)))
-    choices = _choices(easel.draw(order, pinned=False))
+    choices = _choices(state.draw(order, pinned=False))
     return tuple(sorted(shares(choices[region]))) if choices else ()
 
 

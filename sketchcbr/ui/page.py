@@ -10,17 +10,16 @@ from starlette.routing import Mount
 from sketchcbr.settings import on_space, settings
 from sketchcbr.ui.api import endpoints
 from sketchcbr.ui.artists_tab import artists_tab
+from sketchcbr.ui.backend import MAX_QUEUE, Backend
 from sketchcbr.ui.events import PRIVATE, follow, send, slot
 from sketchcbr.ui.guard import MAX_UPLOAD, PrivateBlocks, guard
 from sketchcbr.ui.live_tab import live_tab
 from sketchcbr.ui.markup import STATIC, notice
-from sketchcbr.ui.owner import host_link
 from sketchcbr.ui.page_routes import page_routes
 from sketchcbr.ui.picker import refreshed
 from sketchcbr.ui.results_tab import results_tab
 from sketchcbr.ui.sketch_tab import sketch_tab
 from sketchcbr.ui.steps_tab import steps_tab
-from sketchcbr.ui.studio import MAX_QUEUE, Studio
 from sketchcbr.ui.vote_routes import vote_mounts
 
 SCRIPTS = ("visit", "channel", "saving", "camera", "sketch", "options", "brush", "live", "teach")  # In order of need
@@ -53,10 +52,10 @@ _HEADER = (
 _WARMING = "Sharpening the pencils. The very first start compiles the drawing code, which takes about 20 seconds."
 
 
-def build_page(studio: Studio) -> gr.Blocks:
-    gallery = studio.gallery
+def build_page(backend: Backend) -> gr.Blocks:
+    gallery = backend.gallery
     with PrivateBlocks(title="sketchcbr", analytics_enabled=False, fill_width=True) as page:
-        page.scratch = studio.scratch
+        page.scratch = backend.scratch
         page.space_id = None  # Else Gradio adds the Hub's header, which fetches fonts and more from outside hosts.
         gr.HTML(_HEADER, elem_id="header", padding=False)
         samples = gr.HTML(padding=False, elem_id="samples")
@@ -68,13 +67,13 @@ def build_page(studio: Studio) -> gr.Blocks:
             with gr.Tab("Live", id="live"):
                 live = live_tab(gallery, artist)
             with gr.Tab("Steps", id="steps") as tab:
-                steps_tab(studio, tab)
+                steps_tab(backend, tab)
             with gr.Tab("Artists", id="artists") as tab:
-                changes = artists_tab(studio, page, tab)
+                changes = artists_tab(backend, page, tab)
             with gr.Tab("Vote", id="vote"):
                 gr.HTML('<sketch-vote arena api="vote/api/"></sketch-vote>', padding=False)
             with gr.Tab("Results", id="results") as tab:
-                results_tab(studio, tab)
+                results_tab(backend, tab)
 
         def artists(chosen: str) -> Iterator[tuple]:
             if not gallery.ready.is_set():
@@ -91,7 +90,7 @@ def build_page(studio: Studio) -> gr.Blocks:
             send(listed.then, "sketch", do="redraw")  # The artist may have been replaced.
         send(first.select, "sketch", do="redraw")
         _keep_tab(page, tabs)
-        endpoints(studio)
+        endpoints(backend)
     page.queue(max_size=MAX_QUEUE, api_open=False)
     # Gradio looks into its queue a thousand times a second, and each look takes the GIL from a sketch.
     page._queue.sleep_when_free = max(page._queue.sleep_when_free, 0.004)
@@ -105,7 +104,7 @@ def _keep_tab(page: gr.Blocks, tabs: gr.Tabs) -> None:
     page.load(None, None, tabs, js="() => ({__type__: 'update', selected: sketchcbr.firstTab})")
 
 
-def launch(page: gr.Blocks, studio: Studio) -> None:
+def launch(page: gr.Blocks, backend: Backend) -> None:
     """Start listening: on loopback, except on a Space or where GRADIO_SERVER_NAME says otherwise."""
     script = "".join((STATIC / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
     page.launch(
@@ -114,7 +113,7 @@ def launch(page: gr.Blocks, studio: Studio) -> None:
         css_paths=[STATIC / "style.css", STATIC / "options.css"],
         head=f'<script src="vote/static/vote.js"></script><script>{{{script}}}</script>',
         app_kwargs={
-            "routes": [*vote_mounts(studio), Mount("/page", page_routes(studio))],
+            "routes": [*vote_mounts(backend), Mount("/page", page_routes(backend))],
             "middleware": [Middleware(guard)],
         },
         max_file_size=MAX_UPLOAD,
@@ -131,5 +130,5 @@ def launch(page: gr.Blocks, studio: Studio) -> None:
     url = f"https://{space}/" if space else page.share_url or page.local_url
     lines = [f"sketchcbr is running at {url}"]
     if not settings().host_secret:
-        lines.append(f"To teach artists and run studies too, open your private link: {host_link(studio.site, url)}")
+        lines.append(f"To teach artists and run studies too, open your private link: {backend.secret.link(url)}")
     print("\n".join(lines), flush=True)

@@ -18,11 +18,10 @@ from starlette.exceptions import HTTPException
 from sketchcbr import SketchError
 from sketchcbr.preview import Preview
 from sketchcbr.see.photo import load_photo
-from sketchcbr.study.site import TooFastError
-from sketchcbr.ui import needs, sketching, teaching
+from sketchcbr.ui import needs, sketch_actions, teach_actions
+from sketchcbr.ui.backend import Backend
+from sketchcbr.ui.limits import TooFastError
 from sketchcbr.ui.markup import Picture, explain, jpeg
-from sketchcbr.ui.owner import check_teacher, is_host
-from sketchcbr.ui.studio import Studio
 from sketchcbr.ui.visit import VISIT_HEADER, Reply
 
 VisitId = Annotated[str, Header(alias=VISIT_HEADER, pattern="^[0-9a-f]{32}$")]
@@ -46,27 +45,27 @@ def small_api() -> FastAPI:
     return app
 
 
-def page_routes(studio: Studio) -> FastAPI:
-    app, visits = small_api(), studio.visits
+def page_routes(backend: Backend) -> FastAPI:
+    app, visits = small_api(), backend.visits
 
     @app.post("/sketch")
     async def sketch(
-        request: Request, key: VisitId, action: Annotated[str, Header(alias=sketching.ACTION_HEADER)]
+        request: Request, key: VisitId, action: Annotated[str, Header(alias=sketch_actions.ACTION_HEADER)]
     ) -> Reply:
-        asked, visit = sketching.SketchAction.model_validate_json(unquote(action)), visits.open(key)
-        async with studio.scratch.received(request) as body:
-            act = partial(sketching.act, studio, visit, asked, body, partial(is_host, studio.site, request))
-            return await studio.drawing.run(
-                lambda: visit.sketching.answer(asked.turn, act),
+        asked, visit = sketch_actions.SketchAction.model_validate_json(unquote(action)), visits.open(key)
+        async with backend.scratch.received(request) as body:
+            act = partial(sketch_actions.act, backend, visit, asked, body, partial(backend.secret.shown_by, request))
+            return await backend.drawing.run(
+                lambda: visit.sketch_channel.answer(asked.turn, act),
                 need=0,  # It takes its memory once it is this action's turn.
             )
 
     @app.post("/teach")
-    def teach(request: Request, key: VisitId, action: teaching.TeachAction) -> Reply:
+    def teach(request: Request, key: VisitId, action: teach_actions.TeachAction) -> Reply:
         if action.do not in ("look", "cancel"):
-            check_teacher(studio.site, request)
+            backend.secret.check_teacher(request)
         visit = visits.open(key)
-        return visit.teaching.answer(action.turn, lambda: teaching.act(studio, visit, action))
+        return visit.teach_channel.answer(action.turn, lambda: teach_actions.act(backend, visit, action))
 
     @app.post("/frame")
     async def frame(request: Request, key: VisitId, artist: str) -> Response:
@@ -76,18 +75,18 @@ def page_routes(studio: Studio) -> FastAPI:
         visits.used(visit)
 
         def show() -> Response:
-            options = easel.order.options if (easel := visit.easel) and easel.order else None  # The Sketch tab's
-            if not (image := preview(load_photo(path), studio.gallery.artist(artist), options)):
+            options = state.order.options if (state := visit.sketch_state) and state.order else None  # The Sketch tab's
+            if not (image := preview(load_photo(path), backend.gallery.artist(artist), options)):
                 return Response(status_code=204)
             afterwards = BackgroundTask(catch_up) if preview.behind else None
             return Response(jpeg(image), media_type="image/jpeg", background=afterwards)
 
         async def catch_up() -> None:
             with suppress(TooFastError):  # The next frame asks again.
-                await studio.key_frames.run(preview.catch_up, need=0)
+                await backend.key_frames.run(preview.catch_up, need=0)
 
-        async with studio.scratch.received(request) as path:
-            return await studio.frames.run(show, needs.FRAME)
+        async with backend.scratch.received(request) as path:
+            return await backend.frames.run(show, needs.FRAME)
 
     @app.get("/picture/{name}")
     async def picture(name: str) -> Response:

@@ -18,10 +18,10 @@ from sketchcbr.settings import on_space
 from sketchcbr.study import build, studies, table
 from sketchcbr.study.typeset import Table
 from sketchcbr.ui import needs
+from sketchcbr.ui.backend import Backend
 from sketchcbr.ui.events import Updates, answer, bare, message_box
+from sketchcbr.ui.lock import Lock
 from sketchcbr.ui.markup import TEMPLATES, notice
-from sketchcbr.ui.owner import Lock, check_host
-from sketchcbr.ui.studio import Studio
 from sketchcbr.ui.visit import VISIT_HEADER
 
 PREVIEWED = 20  # Questions
@@ -41,7 +41,7 @@ _html: Any = TEMPLATES.get_template("results.html").module
 # The handlers import `analysis`, `report` and `charts` themselves, since scipy.stats and matplotlib are slow to load.
 
 
-def results_tab(studio: Studio, tab: gr.Tab) -> None:
+def results_tab(backend: Backend, tab: gr.Tab) -> None:
     bare(_html.style(), elem_classes="slot")
     gr.Markdown(_ARENA)
     board = bare(elem_id="arena-report", elem_classes="results")
@@ -49,7 +49,7 @@ def results_tab(studio: Studio, tab: gr.Tab) -> None:
     def leaderboard(request: gr.Request) -> Updates:
         from sketchcbr.study import analysis, report
 
-        tally = table.tally(studio.site.store, studies.ARENA)
+        tally = table.tally(backend.ballot_box.store, studies.ARENA)
         rows = [[f"{n}.", *map(str, row.values())] for n, row in enumerate(analysis.leaderboard(tally), 1)]
         caption = f"Best first, after {studies.counted(tally['votes'].sum(), 'vote')}."
         shown = Table(caption, ["Rank", "Drawn by", "Won", "Lost", "Tied"], rows, 2)
@@ -57,7 +57,7 @@ def results_tab(studio: Studio, tab: gr.Tab) -> None:
 
     answer(tab.select, leaderboard, [], [], board, "Counting…")
     with gr.Accordion("For the host: studies", open=False) as section:
-        StudyForms(studio, section)
+        StudyForms(backend, section)
 
 
 def _link(name: str) -> str:
@@ -75,9 +75,10 @@ def _inline(figure: Any, kind: str = "png") -> tuple[str, int]:
 class StudyForms:
     """The host's tools. The server checks the secret on every request."""
 
-    def __init__(self, studio: Studio, section: gr.Accordion) -> None:
-        self._studio, self._site, self._store = studio, studio.site, studio.site.store
-        self._lock = Lock(studio.site, "Studies")
+    def __init__(self, backend: Backend, section: gr.Accordion) -> None:
+        self._backend, self._secret, self._box = backend, backend.secret, backend.ballot_box
+        self._store = self._box.store
+        self._lock = Lock(backend.secret, "Studies")
         self._safety = message_box("studies")
         with gr.Column(visible=False) as self._tools:
             self._study_form()
@@ -141,7 +142,7 @@ class StudyForms:
     def _overview(self, name: str | None, choose: bool = True) -> Updates:
         """Show one study, and where its votes are. Only `choose` sets the Study box: the host may have moved on."""
         try:
-            updates = {self._safety: notice(self._site.safety())}
+            updates = {self._safety: notice(self._box.safety())}
         except StudyError as error:
             updates = {self._safety: notice(error, "problem")}
         closed = studies.list_studies(self._store)
@@ -158,12 +159,12 @@ class StudyForms:
         return str(_html.pictures({f"The pictures of {name}, for up to {PREVIEWED} questions": picture}))
 
     def _votes(self, request: gr.Request, name: str | None) -> Any:
-        check_host(self._site, request)
-        self._site.check_restored()
+        self._secret.check(request)
+        self._box.check_restored()
         return table.stored_votes(self._store, name or "")
 
     def _choose(self, request: gr.Request, name: str) -> Updates:
-        check_host(self._site, request)
+        self._secret.check(request)
         return self._overview(name, choose=False)
 
     def _refresh(self, request: gr.Request, name: str, shown_of: str) -> Updates:
@@ -172,7 +173,7 @@ class StudyForms:
         return self._choose(request, name) | {part: gr.skip() for part in kept}
 
     def _preview(self, request: gr.Request, name: str) -> Updates:
-        check_host(self._site, request)
+        self._secret.check(request)
         return {self._shown: self._ballots(name or ""), self._shown_of: name}
 
     def _results(self, request: gr.Request, name: str) -> Updates:
@@ -186,7 +187,7 @@ class StudyForms:
         return {self._shown: shown, self._shown_of: name}
 
     def _export(self, request: gr.Request, name: str) -> Updates:
-        table.export(self._votes(request, name), path := self._studio.scratch.path(f"{name}.csv"))
+        table.export(self._votes(request, name), path := self._backend.scratch.path(f"{name}.csv"))
         return {self._file: str(path)}
 
     def _figures(self, request: gr.Request, name: str) -> Updates:
@@ -194,7 +195,7 @@ class StudyForms:
 
         files = report.paper_files(analysis.analyse(self._votes(request, name)), name)
         with (
-            writing(path := self._studio.scratch.path(f"{name}-figures.zip")) as draft,
+            writing(path := self._backend.scratch.path(f"{name}-figures.zip")) as draft,
             zipfile.ZipFile(draft, "w") as packed,
         ):
             for file, content in files.items():
@@ -202,7 +203,7 @@ class StudyForms:
         return {self._file: str(path)}
 
     def _ask(self, request: gr.Request, name: str) -> Updates:
-        check_host(self._site, request)
+        self._secret.check(request)
         asking = notice(f"Close {name}? Its voters are turned away, even halfway through, until you reopen it.")
         return {
             self._message: asking,
@@ -212,33 +213,33 @@ class StudyForms:
         }
 
     def _close(self, request: gr.Request, name: str) -> Updates:
-        check_host(self._site, request)
+        self._secret.check(request)
         studies.close_study(self._store, name or "")
         return self._overview(name)
 
     def _reopen(self, request: gr.Request, name: str) -> Updates:
-        check_host(self._site, request)
+        self._secret.check(request)
         studies.reopen_study(self._store, name or "")
         return self._overview(name)
 
     def _hold(self, request: gr.Request, archive: dict | None) -> Updates:
-        check_host(self._site, request)
-        visit = self._studio.visits.open(request.headers.get(VISIT_HEADER, ""))
+        self._secret.check(request)
+        visit = self._backend.visits.open(request.headers.get(VISIT_HEADER, ""))
         visit.boxes["study"] = [archive["path"]] if archive else []
         return {}
 
     def _create(self, request: gr.Request, archive: dict | None, *fields: Any) -> Updates:
-        check_host(self._site, request)
-        self._site.check_lasting()
+        self._secret.check(request)
+        self._box.check_lasting()
         name, specs, count, middle, shown, question, consent, completion = fields
         study = build.worded(name, middle, question, consent, completion, int(count or 0))
         if not archive:
             raise StudyError("Add a zip of held-out pairs.")
-        with self._studio.scratch.private() as scratch, WORK.taking(needs.SKETCH):
+        with self._backend.scratch.private() as scratch, WORK.taking(needs.SKETCH):
             pairs, inside = match_folder(root := unzip(Path(archive["path"]), Path(scratch))).pairs, Unpacked(root)
             wanted = list(filter(None, map(str.strip, specs.split(","))))
             try:
-                contenders = read_contenders(wanted, folder=inside.find, load=self._studio.gallery.artist)
+                contenders = read_contenders(wanted, folder=inside.find, load=self._backend.gallery.artist)
             except ArtistError as error:
                 raise StudyError(f"{error} The zip's folders are {', '.join(list(inside.folders)[:20])}.") from error
             notes = build.create_study(self._store, study, pairs, contenders, middle, _SHOWN[shown])

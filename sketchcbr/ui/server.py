@@ -33,35 +33,35 @@ def serve() -> NoReturn:
     os.environ["MPLBACKEND"] = "agg"  # Else Gradio imports pyplot, at the first call, to ask which it is.
     with _warming_up():
         startup.import_gradio()
+        from sketchcbr.ui.backend import Backend
         from sketchcbr.ui.page import build_page, launch
-        from sketchcbr.ui.studio import Studio
 
-        studio, stop = Studio(), threading.Event()
-        page, mirror = build_page(studio), studio.site.mirror
+        backend, stop = Backend(), threading.Event()
+        page, mirror = build_page(backend), backend.ballot_box.mirror
     gc.freeze()
     gc.enable()
-    WORK.strict, WORK.make_room = True, partial(_make_room, studio.visits)
-    threading.Thread(target=studio.gallery.warm, daemon=True).start()
+    WORK.strict, WORK.make_room = True, partial(_make_room, backend.visits)
+    threading.Thread(target=backend.gallery.warm, daemon=True).start()
     mirroring = threading.Thread(target=mirror.keep if mirror else None, args=[stop], daemon=True)
     mirroring.start()
     signals: list[int] = []  # A handler may take no lock, as the thread that it interrupts may hold it.
     for interruption in (signal.SIGINT, signal.SIGTERM):
         signal.signal(interruption, lambda number, _: signals.append(number))
     try:
-        launch(page, studio)
+        launch(page, backend)
         swept = -float("inf")
         while not signals:
             if time.monotonic() - swept > SWEEP_EVERY:
                 swept = time.monotonic()
-                studio.sweep()
+                backend.sweep()
                 heap.trim()
             time.sleep(0.1)  # A signal that another thread catches does not wake this one.
     finally:
         page.close(verbose=False)
         stop.set()
         mirroring.join(LAST_MIRRORING)
-        studio.site.store.close()
-        studio.scratch.close()
+        backend.ballot_box.store.close()
+        backend.scratch.close()
     # Python's own exit would wait for every sketch, upload to the Hub and pool of workers, however long they take.
     sys.stderr.flush()
     os._exit(0)

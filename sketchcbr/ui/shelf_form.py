@@ -7,17 +7,16 @@ import gradio as gr
 
 from sketchcbr import ArtistError
 from sketchcbr.artist import shelf
+from sketchcbr.ui.backend import Backend
 from sketchcbr.ui.events import Updates, answer, message_box
 from sketchcbr.ui.markup import Picture, fragments, notice
-from sketchcbr.ui.owner import check_host
-from sketchcbr.ui.studio import Studio
 
 TEXTS = {"description": "Its description", "credit": "Its credit", "terms": "Its terms"}
 
 
 class ShelfForm:
-    def __init__(self, studio: Studio) -> None:
-        self._site, self._gallery = studio.site, studio.gallery
+    def __init__(self, backend: Backend) -> None:
+        self._secret, self._gallery = backend.secret, backend.gallery
         self._sheet: Picture | None = None  # Of the report that was opened last
         gr.Markdown("### Your artists")
         self.chosen = gr.Dropdown([], value=None, label="Taught or pulled here")
@@ -54,7 +53,7 @@ class ShelfForm:
     def _fill(self, request: gr.Request, name: str | None) -> Updates:
         if not name:
             return {}
-        check_host(self._site, request)
+        self._secret.check(request)
         updates = {self._details: gr.update(visible=True), self._sure: gr.update(visible=False), self._name: name}
         try:
             card = shelf.load(name).card
@@ -63,7 +62,7 @@ class ShelfForm:
         return updates | {box: getattr(card, field) for field, box in zip(TEXTS, self._texts, strict=True)}
 
     def _save(self, request: gr.Request, name: str, new_name: str, *texts: str) -> Updates:
-        check_host(self._site, request)
+        self._secret.check(request)
         if (new_name := new_name.strip()) != name:
             shelf.rename(name, new_name)
             self._gallery.renamed[name] = new_name
@@ -77,13 +76,13 @@ class ShelfForm:
         }
 
     def _report(self, request: gr.Request, name: str) -> Updates:
-        check_host(self._site, request)
+        self._secret.check(request)
         report = shelf.report(name)
         self._sheet = Picture(report.sheet)
         return {self._message: str(fragments.report(report, self._sheet.url))}
 
     def _remove(self, request: gr.Request, name: str) -> Updates:
-        check_host(self._site, request)
+        self._secret.check(request)
         shelf.remove(name)
         self._sheet = None
         return {

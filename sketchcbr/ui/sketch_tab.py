@@ -1,4 +1,4 @@
-"""The Sketch tab: a photo in, a portrait out, without a further click. `sketching` answers its actions."""
+"""The Sketch tab: a photo in, a portrait out, without a further click. `sketch_actions` answers its actions."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ _html: Any = TEMPLATES.get_template("options.html").module
 
 def sketch_tab(gallery: Gallery) -> gr.Radio:
     """Lay out the tab, and return its artist picker. The page's own script looks after the other controls."""
-    with gr.Row(equal_height=False, elem_id="studio"):
+    with gr.Row(equal_height=False, elem_id="sketch"):
         with gr.Column(scale=2, min_width=280, elem_id="inputs"):
             _photo()
             bare(_html.strip("job", "What to change", {job: job.capitalize() for job in JOBS}), elem_id="jobs")

@@ -13,10 +13,10 @@ from sketchcbr.memory import WORK
 from sketchcbr.recall.cases import Cases
 from sketchcbr.recall.retrieve import Choice
 from sketchcbr.see.landmarks import REGIONS
-from sketchcbr.ui.easel import Easel
+from sketchcbr.ui.backend import Backend
 from sketchcbr.ui.events import PRIVATE, bare, send, slot
 from sketchcbr.ui.markup import Picture, data_url, fragments, notice
-from sketchcbr.ui.studio import Studio
+from sketchcbr.ui.sketch_state import SketchState
 from sketchcbr.ui.visit import VISIT_HEADER
 
 _ABOUT = (
@@ -28,20 +28,20 @@ _HIDDEN = "hidden"  # A plot that is taken out of the page makes Gradio's script
 _COLOURS = {name: f"hsl({40 * n}, 70%, {(38, 55)[n % 2]}%)" for n, name in enumerate(REGIONS)}
 
 
-def steps_tab(studio: Studio, tab: gr.Tab) -> None:
+def steps_tab(backend: Backend, tab: gr.Tab) -> None:
     @contextmanager
-    def on_easel(request: gr.Request) -> Iterator[tuple[Easel | None, Result | None]]:
-        visit = studio.visits.open(request.headers.get(VISIT_HEADER, ""))
-        with visit.sketching.acting, WORK.taking(visit.need):
-            easel = visit.easel
-            yield easel, easel.shown() if easel else None
+    def held(request: gr.Request) -> Iterator[tuple[SketchState | None, Result | None]]:
+        visit = backend.visits.open(request.headers.get(VISIT_HEADER, ""))
+        with visit.sketch_channel.acting, WORK.taking(visit.need):
+            state = visit.sketch_state
+            yield state, state.shown() if state else None
 
     def show(request: gr.Request, number: float | None) -> tuple:
-        with on_easel(request) as (easel, result):
-            return step_of(easel, result, number)
+        with held(request) as (state, result):
+            return step_of(state, result, number)
 
-    def step_of(easel: Easel | None, result: Result | None, number: float | None) -> tuple:
-        if easel is None or result is None:
+    def step_of(state: SketchState | None, result: Result | None, number: float | None) -> tuple:
+        if state is None or result is None:
             return notice(_NOTHING_YET), "", "", gr.update(visible=_HIDDEN)
         number = int(np.clip(number or 1, 1, len(result.steps)))
         step = result.steps[number - 1]
@@ -53,12 +53,12 @@ def steps_tab(studio: Studio, tab: gr.Tab) -> None:
         ]
         plot = gr.update(value=pd.DataFrame(rows, columns=["Part", "Round", "Fitness"]), visible=bool(rows) or _HIDDEN)
         title = f"<h3>Step {number} of {len(result.steps)}: {step.title}</h3><p>{step.text}</p>"
-        easel.steps.append(picture := Picture(step.render()))
+        state.steps.append(picture := Picture(step.render()))
         cases = notice(_ABOUT, "about") + _recalled(result.artist.cases, choices) if choices else ""
         return title, str(fragments.paper(picture.url, step.title)), cases, plot
 
     def count(request: gr.Request) -> int:
-        with on_easel(request) as (_, result):
+        with held(request) as (_, result):
             return len(result.steps) if result else 2
 
     def start(request: gr.Request) -> tuple:

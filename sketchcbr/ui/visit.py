@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 
 from sketchcbr.preview import Preview
 from sketchcbr.ui import needs
-from sketchcbr.ui.easel import Easel
+from sketchcbr.ui.sketch_state import SketchState
 
 if TYPE_CHECKING:  # It brings scikit-learn, which is slow to import.
-    from sketchcbr.ui.workshop import Workshop
+    from sketchcbr.ui.teach_state import TeachState
 
 VISIT_HEADER = "x-sketchcbr-visit"
 # In seconds:
@@ -54,19 +54,19 @@ class Channel:
 
 @dataclass
 class Visit:
-    easel: Easel | None = None
+    sketch_state: SketchState | None = None
     preview: Preview | None = None
-    workshop: "Workshop | None" = None
+    teach_state: "TeachState | None" = None
     boxes: dict[str, list[str]] = field(default_factory=dict)  # The uploads that wait in each box of a form
-    sketching: Channel = field(default_factory=Channel)
-    teaching: Channel = field(default_factory=Channel)
+    sketch_channel: Channel = field(default_factory=Channel)
+    teach_channel: Channel = field(default_factory=Channel)
     used: float = 0.0  # When it last drew
     expires: float = 0.0
 
     @property
     def need(self) -> int:
-        """The least memory that an action on its easel takes, with what the easel holds already."""
-        return needs.SKETCH + max(0, (easel.spare if (easel := self.easel) else 0) - needs.SEEN)
+        """The least memory that an action of the Sketch tab takes, with what its state holds already."""
+        return needs.SKETCH + max(0, (state.spare if (state := self.sketch_state) else 0) - needs.SEEN)
 
 
 class Visits:
@@ -80,7 +80,7 @@ class Visits:
             visit = self._visits.pop(key, None) or Visit()
             visit.expires, self._visits[key] = time.monotonic() + AFTER_SILENCE, visit
             if len(self._visits) > MAX_VISITS:
-                spare = (name for name, other in self._visits.items() if not (other.workshop or other.boxes))
+                spare = (name for name, other in self._visits.items() if not (other.teach_state or other.boxes))
                 del self._visits[next(spare, key)]
         return visit
 
@@ -97,19 +97,19 @@ class Visits:
 
     def let_go(self, room: int) -> None:
         """Keep the latest photos that fit in `room` bytes, and those of visits at work."""
-        size, easels = 0, [(visit, easel) for visit in self._latest_first() if (easel := visit.easel)]
-        for rank, (visit, easel) in enumerate(easels):
-            size += easel.nbytes
-            if (rank >= MAX_PHOTOS or size > room) and not visit.sketching.acting.locked():
-                visit.easel = None  # Its page still has the photo, and sends it again when it is next needed.
+        size, states = 0, [(visit, state) for visit in self._latest_first() if (state := visit.sketch_state)]
+        for rank, (visit, state) in enumerate(states):
+            size += state.nbytes
+            if (rank >= MAX_PHOTOS or size > room) and not visit.sketch_channel.acting.locked():
+                visit.sketch_state = None  # Its page still has the photo, and sends it again when it is next needed.
 
     def lighten(self, room: int) -> None:
         """Keep at most `room` bytes of what can be worked out again. A visit at work has a share of its own."""
         for visit in self._latest_first():
-            if (easel := visit.easel) and easel.spare and not visit.sketching.acting.locked():
-                if easel.spare > room:
-                    easel.lighten()
-                room -= easel.spare
+            if (state := visit.sketch_state) and state.spare and not visit.sketch_channel.acting.locked():
+                if state.spare > room:
+                    state.lighten()
+                room -= state.spare
 
     def _latest_first(self) -> list[Visit]:
         with self._lock:
@@ -122,11 +122,11 @@ class Visits:
             ended = [self._visits.pop(key) for key, visit in list(self._visits.items()) if now > visit.expires]
             visits = list(self._visits.values())
         for visit in ended:
-            if visit.workshop:
-                visit.workshop.close()
+            if visit.teach_state:
+                visit.teach_state.close()
         for visit in visits:
             if now - visit.used > PHOTO_IDLE:
-                visit.easel = None
+                visit.sketch_state = None
             if now - visit.used > PREVIEW_IDLE:
                 visit.preview = None
         return visits

@@ -11,53 +11,53 @@ from sketchcbr.artist.catalogue import shipped_artist, shipped_names
 from sketchcbr.study import voting
 from sketchcbr.study.arena import deal_arena
 from sketchcbr.study.studies import ARENA
+from sketchcbr.ui.backend import Backend
+from sketchcbr.ui.host import address
 from sketchcbr.ui.markup import STATIC, TEMPLATES
-from sketchcbr.ui.owner import address
 from sketchcbr.ui.page_routes import small_api
-from sketchcbr.ui.studio import Studio
 
 Id = Annotated[str, Query(pattern="^v?[0-9a-f]{0,40}$")]
 
 
-def vote_routes(studio: Studio) -> FastAPI:
-    app, site = small_api(), studio.site
+def vote_routes(backend: Backend) -> FastAPI:
+    app, box = small_api(), backend.ballot_box
 
     @app.post("/api/studies/{name}/join")
     def join(
         request: Request, name: str, participant: Annotated[str, Query(max_length=100, pattern=r"^[^\x00-\x1f]*$")] = ""
     ) -> dict:
-        site.check_lasting()
-        site.limit.spend(address(request), 5)
-        voter = voting.enrol(site.store, name, participant)
-        return voting.standing(site.store, name, voter) | {"voter": voter}
+        box.check_lasting()
+        backend.voting_rate.spend(address(request), 5)
+        voter = voting.enrol(box.store, name, participant)
+        return voting.standing(box.store, name, voter) | {"voter": voter}
 
     @app.post("/api/studies/{name}/standing")
     def standing(name: str, voter: Id = "") -> dict:
-        site.check_lasting()
-        return voting.standing(site.store, name, voter)
+        box.check_lasting()
+        return voting.standing(box.store, name, voter)
 
     @app.post("/api/studies/{name}/vote")
     def vote(request: Request, name: str, voter: Id, token: Id, choice: str) -> dict:
         if name != ARENA:
-            site.check_restored()
-        site.limit.spend(address(request), 1)
-        if names := voting.vote(site.store, voter, token, choice):
+            box.check_restored()
+        backend.voting_rate.spend(address(request), 1)
+        if names := voting.vote(box.store, voter, token, choice):
             return {"stage": "revealed", "left": names[0], "right": names[1]}
-        return voting.standing(site.store, name, voter)
+        return voting.standing(box.store, name, voter)
 
     @app.get("/api/picture")
     def picture(token: Id, side: str) -> Response:
         return Response(
-            voting.picture(site.store, token, side), media_type="image/png", headers={"Cache-Control": "no-store"}
+            voting.picture(box.store, token, side), media_type="image/png", headers={"Cache-Control": "no-store"}
         )
 
     @app.post("/api/arena")
     async def arena(request: Request, voter: Id = "") -> dict:
-        site.limit.spend(address(request), 10)
+        backend.voting_rate.spend(address(request), 10)
         artists = {name: shipped_artist(name) for name in shipped_names()}
-        async with studio.scratch.received(request) as upload:  # It joins the queue only once it has arrived.
+        async with backend.scratch.received(request) as upload:  # It joins the queue only once it has arrived.
             photo = upload if upload.stat().st_size else None
-            return await studio.drawing.run(lambda: deal_arena(site.store, artists, voter, photo))
+            return await backend.drawing.run(lambda: deal_arena(box.store, artists, voter, photo))
 
     @app.get("/static/vote.js")
     def script() -> Response:
@@ -79,5 +79,5 @@ def vote_routes(studio: Studio) -> FastAPI:
     return app
 
 
-def vote_mounts(studio: Studio) -> list[BaseRoute]:
-    return [Route("/vote", lambda _: RedirectResponse("vote/")), Mount("/vote", vote_routes(studio))]
+def vote_mounts(backend: Backend) -> list[BaseRoute]:
+    return [Route("/vote", lambda _: RedirectResponse("vote/")), Mount("/vote", vote_routes(backend))]

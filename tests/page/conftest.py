@@ -10,16 +10,16 @@ OWN = ("http://127.0.0.1:", "data:", "blob:")
 # The app, in which learning waits for as long as there is a file of the given name.
 HOLDABLE = """
 import itertools, os, sys, time
-from sketchcbr.ui import server, workshop
+from sketchcbr.ui import server, teach_state
 
-def held(files, card, merge, progress, show, teach=workshop.teach):
+def held(files, card, merge, progress, show, teach=teach_state.teach):
     for count in itertools.count():
         if not os.path.exists(sys.argv[1]):
             return teach(files, card, merge, progress, show)
         progress("Held", count, 10_000)
         time.sleep(0.1)
 
-workshop.teach = held
+teach_state.teach = held
 server.serve()
 """
 

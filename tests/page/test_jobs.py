@@ -19,7 +19,7 @@ SHEET = """() => {
         shared.push([file.name, file.type, [...new Uint8Array(await file.slice(0, 4).arrayBuffer())]]);
     };
 }"""
-TAPPED = "#studio :is(button, summary, label:has(input), .field input), [role=tab]"
+TAPPED = "#sketch :is(button, summary, label:has(input), .field input), [role=tab]"
 TOO_SMALL = """parts => parts
     .filter(part => part.checkVisibility() && Math.min(part.offsetWidth, part.offsetHeight) < 44)
     .map(part => part.outerHTML)"""

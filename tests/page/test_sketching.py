@@ -9,7 +9,7 @@ from test_photo import huge_png
 
 from sketchcbr import find_sitters, sketch
 from sketchcbr.see.examples import example
-from sketchcbr.ui.sketching import ACTION_HEADER
+from sketchcbr.ui.sketch_actions import ACTION_HEADER
 
 from .using import changes, encoded, fill, job, press, same, saved, settle, shown, tab, upload
 

@@ -31,7 +31,7 @@ document.addEventListener("input", ({target}) => {
 Object.assign(commands, {
   again: () => setOptions({seed: String((Math.floor($("#option-seed").value) || 0) + 1)}),
   enlarge({value}) {  // To enlarge a style is to choose it, so that Save gives it too.
-    $(`#studio .artists input[value="${CSS.escape(value)}"]`)?.click();
+    $(`#sketch .artists input[value="${CSS.escape(value)}"]`)?.click();
     setOptions({view: "portrait"});
   },
 });

@@ -38,7 +38,7 @@ class Order(NamedTuple):
         return self._replace(options=self.options.changed(size=SHOWN, dpi=None))
 
 
-class Easel:
+class SketchState:
     def __init__(self, photo: Source) -> None:
         self.sitters = find_sitters(photo)
         self.photo = self.sitters[0].photo

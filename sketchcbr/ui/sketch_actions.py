@@ -15,12 +15,12 @@ from sketchcbr.options import MAX_POINTS, PLOT_PAGE, Options
 from sketchcbr.pipeline import can_draw, default_artist
 from sketchcbr.see.examples import EXAMPLES, example
 from sketchcbr.ui import casebook, needs
+from sketchcbr.ui.backend import Backend
 from sketchcbr.ui.controls import REFUSABLE, Controls, accepted
-from sketchcbr.ui.easel import Easel, Order
 from sketchcbr.ui.gallery import Gallery
 from sketchcbr.ui.guard import MAX_DATA
 from sketchcbr.ui.markup import explain, fragments, notice
-from sketchcbr.ui.studio import Studio
+from sketchcbr.ui.sketch_state import Order, SketchState
 from sketchcbr.ui.visit import Reply, Visit
 
 ACTION_HEADER = "x-sketchcbr-action"
@@ -43,68 +43,68 @@ class SketchAction(BaseModel):
 
 
 def act(
-    studio: Studio, visit: Visit, action: SketchAction, body: Path, is_host: casebook.IsHost = lambda: False
+    backend: Backend, visit: Visit, action: SketchAction, body: Path, is_host: casebook.IsHost = lambda: False
 ) -> Reply:
     """Carry out an action. What is refused leaves the photo and the portrait as they were."""
     reply = Reply()
     with WORK.taking(visit.need):
         try:
-            visit.easel = easel = _changed_photo(visit.easel, action, body)
-            studio.visits.used(visit)
-            reply.facts["empty"] = easel is None
-            reply.slots = {"thumbnail": fragments.photo(easel), "people": fragments.people(easel)}
-            if easel is None or action.do in ("upload", "example"):  # No other photo's portrait may stay.
+            visit.sketch_state = state = _changed_photo(visit.sketch_state, action, body)
+            backend.visits.used(visit)
+            reply.facts["empty"] = state is None
+            reply.slots = {"thumbnail": fragments.photo(state), "people": fragments.people(state)}
+            if state is None or action.do in ("upload", "example"):  # No other photo's portrait may stay.
                 reply.slots |= {"stage": fragments.no_portrait(), "casebook": "", "avatars": ""}
-            if easel is None:
-                reply.slots["credit"] = fragments.credit(studio.gallery.artist(action.controls.artist).card)
+            if state is None:
+                reply.slots["credit"] = fragments.credit(backend.gallery.artist(action.controls.artist).card)
                 return reply
             if action.do in _BRUSHING:
-                _change_brush(easel, action, body)
-                reply.facts["brush"] = [stroke.model_dump() for stroke in easel.brush]
-            _change_cases(easel, action, studio.gallery, is_host)
-            refusals = _show(easel, action.controls, studio.gallery, is_host, reply.slots)
+                _change_brush(state, action, body)
+                reply.facts["brush"] = [stroke.model_dump() for stroke in state.brush]
+            _change_cases(state, action, backend.gallery, is_host)
+            refusals = _show(state, action.controls, backend.gallery, is_host, reply.slots)
             if action.do == "save":
-                reply.download = _saved(easel, refusals, studio.scratch.path(f"portrait.{action.suffix}"))
+                reply.download = _saved(state, refusals, backend.scratch.path(f"portrait.{action.suffix}"))
         except Exception as error:
             reply.problem = explain(error)
     return reply
 
 
-def _changed_photo(easel: Easel | None, action: SketchAction, upload: Path) -> Easel | None:
+def _changed_photo(state: SketchState | None, action: SketchAction, upload: Path) -> SketchState | None:
     match action.do:
         case "upload":
-            return Easel(upload)
+            return SketchState(upload)
         case "example":
-            return Easel(example(action.example))
+            return SketchState(example(action.example))
         case "remove":
             return None
-        case "choose" if easel:
-            easel.choose(action.faces)
-    return easel
+        case "choose" if state:
+            state.choose(action.faces)
+    return state
 
 
-def _change_brush(easel: Easel, action: SketchAction, body: Path) -> None:
+def _change_brush(state: SketchState, action: SketchAction, body: Path) -> None:
     if action.do == "undo":
-        return easel.undo()
+        return state.undo()
     with body.open("rb") as file:
         strokes = Options(brush=file.read(MAX_DATA)).brush  # type: ignore[arg-type]
-    easel.paint(strokes) if action.do == "paint" else easel.repaint(strokes)
+    state.paint(strokes) if action.do == "paint" else state.repaint(strokes)
 
 
-def _change_cases(easel: Easel, action: SketchAction, gallery: Gallery, is_host: casebook.IsHost) -> None:
+def _change_cases(state: SketchState, action: SketchAction, gallery: Gallery, is_host: casebook.IsHost) -> None:
     if action.region is not None:
-        easel.region = action.region
-    elif action.do == "cases" and easel.region is None:
-        easel.region = casebook.FIRST
+        state.region = action.region
+    elif action.do == "cases" and state.region is None:
+        state.region = casebook.FIRST
     if action.do == "pin" and action.region is None:
-        easel.pins.pop(gallery.artist(action.artist), None)
-    elif action.do == "pin" and action.region is not None and easel.order:
-        order = easel.order.on_screen._replace(artist=gallery.artist(action.artist))
-        casebook.pin(easel, order, action.region, action.case, is_host)
+        state.pins.pop(gallery.artist(action.artist), None)
+    elif action.do == "pin" and action.region is not None and state.order:
+        order = state.order.on_screen._replace(artist=gallery.artist(action.artist))
+        casebook.pin(state, order, action.region, action.case, is_host)
 
 
 def _show(
-    easel: Easel, controls: Controls, gallery: Gallery, is_host: casebook.IsHost, slots: dict[str, str]
+    state: SketchState, controls: Controls, gallery: Gallery, is_host: casebook.IsHost, slots: dict[str, str]
 ) -> dict[str, str]:
     """Draw what the controls ask for, fill the slots with it, and return the refusals by their options' names."""
 
@@ -112,44 +112,44 @@ def _show(
         return controls.artist if can_draw(gallery.artist(controls.artist), method) else default_artist(method)
 
     def show(options: Options) -> None:
-        easel.show(Order(gallery.artist(drawer(options.method)), options))
+        state.show(Order(gallery.artist(drawer(options.method)), options))
 
-    last = easel.order.options if easel.order else Options()
-    options, refusals = accepted(controls.values() | {"brush": easel.brush}, last, show)
+    last = state.order.options if state.order else Options()
+    options, refusals = accepted(controls.values() | {"brush": state.brush}, last, show)
     name = drawer(options.method)
     order = Order(gallery.artist(name), options).on_screen
     slots |= {f"{own}-problem": notice(refusals.get(own, ""), "problem") for own in REFUSABLE}
     slots |= {
         "credit": fragments.credit(order.artist.card),
-        "stage": _stage(easel, order, name, controls, gallery),
-        "strokes": fragments.strokes(len(easel.brush), easel.can_undo),
-        "avatars": fragments.avatars(easel.picture(order, _portrait)) if controls.job == "colours" else "",
-        "plot-time": fragments.plot_time(easel.draw(order).plot, options.page or PLOT_PAGE),
+        "stage": _stage(state, order, name, controls, gallery),
+        "strokes": fragments.strokes(len(state.brush), state.can_undo),
+        "avatars": fragments.avatars(state.picture(order, _portrait)) if controls.job == "colours" else "",
+        "plot-time": fragments.plot_time(state.draw(order).plot, options.page or PLOT_PAGE),
     }
     if name != controls.artist:
         slots["stage"] += fragments.notice(_STAND_IN.format(controls.artist, name))
-    if easel.region is not None:
-        slots["casebook"] = casebook.casebook(easel, order, name, easel.region, is_host)
+    if state.region is not None:
+        slots["casebook"] = casebook.casebook(state, order, name, state.region, is_host)
     return refusals
 
 
-def _stage(easel: Easel, order: Order, name: str, controls: Controls, gallery: Gallery) -> str:
+def _stage(state: SketchState, order: Order, name: str, controls: Controls, gallery: Gallery) -> str:
     if controls.view == "styles":
-        easel.picture(order, _tile)  # While it is at hand
+        state.picture(order, _tile)  # While it is at hand
         able = {name: own for name, own in gallery.artists.items() if can_draw(own, order.options.method)}
-        return fragments.styles({n: easel.picture(order._replace(artist=own), _tile) for n, own in able.items()}, name)
-    picture = easel.picture(order, _portrait)
+        return fragments.styles({n: state.picture(order._replace(artist=own), _tile) for n, own in able.items()}, name)
+    picture = state.picture(order, _portrait)
     if controls.view == "slider":
-        return fragments.slider(easel.picture(order, _framed_photo), picture)
+        return fragments.slider(state.picture(order, _framed_photo), picture)
     alt = f"Your {'plot' if order.options.plotted else 'portrait'} by {name}"
     return fragments.portrait(picture, alt, bool(order.options.sheet), MAX_POINTS * (controls.job == "brush"))
 
 
-def _saved(easel: Easel, refusals: dict[str, str], path: Path) -> str:
-    if refusals or not easel.order:
+def _saved(state: SketchState, refusals: dict[str, str], path: Path) -> str:
+    if refusals or not state.order:
         raise SketchError(f"Nothing was saved. {' '.join(refusals.values())}")
-    with WORK.taking(needs.drawing(easel.order.options, len(easel.chosen), path.suffix[1:])):
-        easel.draw(easel.order).save(path)
+    with WORK.taking(needs.drawing(state.order.options, len(state.chosen), path.suffix[1:])):
+        state.draw(state.order).save(path)
     return str(path)
 
 

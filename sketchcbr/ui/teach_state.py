@@ -26,7 +26,7 @@ from sketchcbr.ui.run import Run
 from sketchcbr.ui.scratch import Scratch
 
 
-class Workshop:
+class TeachState:
     def __init__(self, scratch: Scratch) -> None:
         self._scratch = scratch
         self._corrections: Corrections = {}

@@ -1,11 +1,11 @@
-"""What the form for teaching an artist does. As in `sketching`, each reply holds all that is shown."""
+"""What the form for teaching an artist does. As in `sketch_actions`, each reply holds all that is shown."""
 
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from sketchcbr.ui.backend import Backend
 from sketchcbr.ui.markup import explain
-from sketchcbr.ui.studio import Studio
 from sketchcbr.ui.visit import Reply, Visit
 
 BOXES = ("photos", "sketches", "archive")
@@ -43,50 +43,50 @@ class TeachAction(BaseModel):
     at: tuple[Fraction, Fraction] = (0, 0)  # Where the drawing was clicked
 
 
-def act(studio: Studio, visit: Visit, action: TeachAction) -> Reply:
+def act(backend: Backend, visit: Visit, action: TeachAction) -> Reply:
     """Carry out an action of a visitor who may teach. What is refused leaves their work as it was."""
     reply = Reply()
     try:
         if action.do not in ("look", "cancel"):
-            reply.download = _work(studio, visit, action)
+            reply.download = _work(backend, visit, action)
     except Exception as error:
         reply.problem = explain(error)
-    if workshop := visit.workshop:
-        workshop.cancel() if action.do == "cancel" else workshop.settle()
-        reply.slots = workshop.slots()
-        reply.facts = {"running": bool(workshop.run), "learned": workshop.learned}
-        workshop.learned = ""
+    if state := visit.teach_state:
+        state.cancel() if action.do == "cancel" else state.settle()
+        reply.slots = state.slots()
+        reply.facts = {"running": bool(state.run), "learned": state.learned}
+        state.learned = ""
     else:  # The page may still show the work of before a restart.
         reply.slots = dict.fromkeys(("found", "matched", "pairs", "scan", "report", "running"), "")
         reply.facts = {"running": False, "forgotten": True}
     return reply
 
 
-def _work(studio: Studio, visit: Visit, action: TeachAction) -> str:
-    """Change the workshop, and return the path of a file to save if there is one."""
-    from sketchcbr.ui.workshop import Workshop  # It brings scikit-learn, which is slow to import.
+def _work(backend: Backend, visit: Visit, action: TeachAction) -> str:
+    """Change the state, and return the path of a file to save if there is one."""
+    from sketchcbr.ui.teach_state import TeachState  # It brings scikit-learn, which is slow to import.
 
     controls = action.controls
     visit.boxes |= controls.boxes
-    visit.workshop = workshop = visit.workshop or Workshop(studio.scratch)
+    visit.teach_state = state = visit.teach_state or TeachState(backend.scratch)
     match action.do:
         case "check":
-            workshop.check(controls.boxes)
+            state.check(controls.boxes)
         case "select":
-            workshop.select(action.pair)
+            state.select(action.pair)
         case "click":
-            workshop.click(action.at, controls.together)
+            state.click(action.at, controls.together)
         case "place":
-            workshop.place()
+            state.place()
         case "keep":
-            workshop.keep()
+            state.keep()
         case "drop":
-            workshop.drop()
+            state.drop()
         case "undo":
-            workshop.undo()
+            state.undo()
         case "pack":
-            return workshop.pairs.pack(studio.scratch.path("drawings.zip"))
+            return state.pairs.pack(backend.scratch.path("drawings.zip"))
         case "learn":
             texts = {"name": controls.name.strip(), "credit": controls.credit, "terms": controls.terms}
-            workshop.learn(controls.boxes, texts, controls.merged, controls.replace)
+            state.learn(controls.boxes, texts, controls.merged, controls.replace)
     return ""
