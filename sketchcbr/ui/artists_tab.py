@@ -1,17 +1,15 @@
 """The Artists tab: teach an artist, look after one's own, pull one from the Hub or publish one there."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import gradio as gr
 
-from sketchcbr import ArtistError
-from sketchcbr.artist import shelf
 from sketchcbr.settings import settings
 from sketchcbr.ui.backend import Backend
-from sketchcbr.ui.events import PRIVATE, Updates, answer, bare, follow, message_box, send, slot
+from sketchcbr.ui.events import PRIVATE, Updates, bare, follow, send, slot
 from sketchcbr.ui.host import CLOSED
+from sketchcbr.ui.hub_forms import publish_form, pull_form
 from sketchcbr.ui.lock import Lock
 from sketchcbr.ui.markup import notice
 from sketchcbr.ui.shelf_form import ShelfForm
@@ -23,7 +21,6 @@ _TEACH = (
 )
 _MERGED = "Keep only averages of 8 or more drawings, so that the artist is safe to publish"
 _FEWER = "With fewer than 8, the artist holds the faces that were drawn: publish it only if their sitters agree."
-_SITTERS = "It is a full artist, and its sitters agree to have their pictures uploaded"
 _LOCKED = "Teaching, changing and publishing artists"
 _ON_LEARNED = "document.addEventListener('learned', event => trigger('submit', {name: event.detail}))"
 
@@ -39,8 +36,8 @@ def artists_tab(backend: Backend, page: gr.Blocks, tab: gr.Tab) -> list[Callable
     with gr.Column(visible=False) as sharing:
         gr.Markdown("### Share through the Hugging Face Hub")
         with gr.Row(equal_height=False):
-            pulled = _pull_form(backend)
-            to_publish = _publish_form(backend)
+            pulled = pull_form(backend)
+            to_publish = publish_form(backend)
 
     def opened(request: gr.Request, published: str | None) -> Updates:
         backend.gallery.refresh()
@@ -103,45 +100,3 @@ def _teach_form(page: gr.Blocks) -> None:
         slot("learn-problem")
         slot("report")
     follow(page, "teach", controls)
-
-
-def _pull_form(backend: Backend) -> Any:
-    with gr.Column(variant="panel", min_width=280):
-        name = gr.Textbox("", label="Hub artist to use", placeholder="owner/name")
-        button = gr.Button("Add to the gallery")
-        message = message_box("pulled")
-
-    def pull(request: gr.Request, name: str) -> Updates:
-        backend.secret.check_teacher(request)
-        shelf.pull(name := name.strip())
-        return {message: notice(f"{name} is now in the Sketch tab's gallery.")}
-
-    return answer(partial(gr.on, [button.click, name.submit]), pull, [name], [], message, "Asking the Hub…")
-
-
-def _publish_form(backend: Backend) -> gr.Dropdown:
-    with gr.Column(variant="panel", min_width=280):
-        which = gr.Dropdown([], value=None, label="Artist to publish")
-        repo = gr.Textbox("", label="Publish as", placeholder="owner/name")
-        public, sitters = gr.Checkbox(label="Make it public"), gr.Checkbox(label=_SITTERS)
-        button = gr.Button("Publish")
-        message = message_box("published")
-
-    def publish(request: gr.Request, which: str | None, repo: str, public: bool, sitters: bool) -> Updates:
-        from sketchcbr import publishing
-
-        backend.secret.check_teacher(request)
-        if not which:
-            raise ArtistError("Choose the artist to publish.")
-        artist = backend.gallery.artist(which)
-        if not artist.cases.merged and sitters is not True:
-            raise ArtistError(
-                f"{which} holds its sitters' faces; learn it again from averages of 8 or more drawings, "
-                "or tick that its sitters agree."
-            )
-        address = publishing.publish(artist, repo.strip(), public is True, sitters is True)
-        whom = "for everyone" if public is True else "in private"
-        return {message: notice(f"Published {which}, {whom}: {address.rpartition('/commit/')[0] or address}")}
-
-    answer(button.click, publish, [which, repo, public, sitters], [], message, "Uploading to the Hub…")
-    return which

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from sketchcbr import Result, SketchError
+from sketchcbr.drawing import Step
 from sketchcbr.recall.cases import Cases
 from sketchcbr.recall.retrieve import Choice, shares
 from sketchcbr.see.landmarks import REGIONS
@@ -33,7 +34,7 @@ def pin(state: SketchState, order: Order, region: int, case: int | None, is_host
 def casebook(state: SketchState, order: Order, name: str, region: int, is_host: IsHost) -> str:
     """Return the HTML for the portrait on the page, whose artist goes by `name`."""
     result, cases = state.draw(order), order.artist.cases
-    if not (choices := _choices(result)):
+    if not (choices := latest_choices(result.steps)):
         return ""
     numbers, pins = _on_offer(state, order, region, is_host), state.pins.get(order.artist, {})
     sheet = state.kept((cases, region, numbers), partial(_sheet, cases, region, numbers))
@@ -52,8 +53,8 @@ def casebook(state: SketchState, order: Order, name: str, region: int, is_host: 
     )
 
 
-def _choices(result: Result) -> Sequence[Sequence[Choice]]:
-    return next((step.choices for step in reversed(result.steps) if step.choices), ())
+def latest_choices(steps: Sequence[Step]) -> Sequence[Sequence[Choice]]:
+    return next((step.choices for step in reversed(steps) if step.choices), ())
 
 
 def _on_offer(state: SketchState, order: Order, region: int, is_host: IsHost) -> tuple[int, ...]:
@@ -61,7 +62,7 @@ def _on_offer(state: SketchState, order: Order, region: int, is_host: IsHost) ->
     cases = order.artist.cases
     if cases.merged or is_host():
         return tuple(range(len(cases.sketches)))
-    choices = _choices(state.draw(order, pinned=False))
+    choices = latest_choices(state.draw(order, pinned=False).steps)
     return tuple(sorted(shares(choices[region]))) if choices else ()
 
 

@@ -1,19 +1,15 @@
-"""What the server does not take: Gradio's risky routes, files that were not uploaded, and slow or huge requests."""
+"""What the server does not take: Gradio's risky routes, and slow or huge requests."""
 
 import re
-from typing import Any
 
 import anyio
-import gradio as gr
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sketchcbr.errors import SketchError
 from sketchcbr.see.photo import MAX_BYTES
 from sketchcbr.ui.markup import explain
-from sketchcbr.ui.scratch import Scratch
 
 PATIENCE = 20  # Seconds by which a request's body may fall behind the slowest pace
 SLOWEST = 5_000  # Bytes a second
@@ -68,26 +64,3 @@ def _bounded(receive: Receive, limit: int) -> Receive:
         return message
 
     return bounded
-
-
-class PrivateBlocks(gr.Blocks):
-    """Blocks whose events read uploaded files only."""
-
-    scratch: Scratch
-
-    async def preprocess_data(self, block_fn: Any, inputs: list[Any], *args: Any, **kwargs: Any) -> Any:
-        try:
-            inputs = self._admit(inputs)
-        except SketchError as error:
-            raise gr.Error(str(error), print_exception=False) from None
-        return await super().preprocess_data(block_fn, inputs, *args, **kwargs)
-
-    def _admit(self, value: Any) -> Any:
-        if isinstance(value, list):
-            return [self._admit(item) for item in value]
-        if not isinstance(value, dict):
-            return value
-        if not {"path", "url"} & set(value):
-            return {key: self._admit(item) for key, item in value.items()}
-        path = self.scratch.upload(str(value.get("path")))
-        return {"path": str(path), "orig_name": path.name, "meta": {"_type": "gradio.FileData"}}

@@ -34,7 +34,8 @@ def serve() -> NoReturn:
     with _warming_up():
         startup.import_gradio()
         from sketchcbr.ui.backend import Backend
-        from sketchcbr.ui.page import build_page, launch
+        from sketchcbr.ui.launch import launch
+        from sketchcbr.ui.page import build_page
 
         backend, stop = Backend(), threading.Event()
         page, mirror = build_page(backend), backend.ballot_box.mirror

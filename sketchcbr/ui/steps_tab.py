@@ -14,10 +14,11 @@ from sketchcbr.recall.cases import Cases
 from sketchcbr.recall.retrieve import Choice
 from sketchcbr.see.landmarks import REGIONS
 from sketchcbr.ui.backend import Backend
+from sketchcbr.ui.casebook import latest_choices
 from sketchcbr.ui.events import PRIVATE, bare, send, slot
 from sketchcbr.ui.markup import Picture, data_url, fragments, notice
 from sketchcbr.ui.sketch_state import SketchState
-from sketchcbr.ui.visit import VISIT_HEADER
+from sketchcbr.ui.visit import VISIT_HEADER, Visits
 
 _ABOUT = (
     "Each round recalls the case that should help most. Fitness, from 0 to 1, is how like the artist's own drawing "
@@ -29,57 +30,7 @@ _COLOURS = {name: f"hsl({40 * n}, 70%, {(38, 55)[n % 2]}%)" for n, name in enume
 
 
 def steps_tab(backend: Backend, tab: gr.Tab) -> None:
-    @contextmanager
-    def held(request: gr.Request) -> Iterator[tuple[SketchState | None, Result | None]]:
-        visit = backend.visits.open(request.headers.get(VISIT_HEADER, ""))
-        with visit.sketch_channel.acting, WORK.taking(visit.need):
-            state = visit.sketch_state
-            yield state, state.shown() if state else None
-
-    def show(request: gr.Request, number: float | None) -> tuple:
-        with held(request) as (state, result):
-            return step_of(state, result, number)
-
-    def step_of(state: SketchState | None, result: Result | None, number: float | None) -> tuple:
-        if state is None or result is None:
-            return notice(_NOTHING_YET), "", "", gr.update(visible=_HIDDEN)
-        number = int(np.clip(number or 1, 1, len(result.steps)))
-        step = result.steps[number - 1]
-        choices = next((earlier.choices for earlier in reversed(result.steps[:number]) if earlier.choices), ())
-        rows = [
-            (region, f"{n:2}", choice.fitness)
-            for region, own in zip(REGIONS, choices, strict=False)
-            for n, choice in enumerate(own, 1)
-        ]
-        plot = gr.update(value=pd.DataFrame(rows, columns=["Part", "Round", "Fitness"]), visible=bool(rows) or _HIDDEN)
-        title = f"<h3>Step {number} of {len(result.steps)}: {step.title}</h3><p>{step.text}</p>"
-        state.steps.append(picture := Picture(step.render()))
-        cases = notice(_ABOUT, "about") + _recalled(result.artist.cases, choices) if choices else ""
-        return title, str(fragments.paper(picture.url, step.title)), cases, plot
-
-    def count(request: gr.Request) -> int:
-        with held(request) as (_, result):
-            return len(result.steps) if result else 2
-
-    def start(request: gr.Request) -> tuple:
-        return gr.update(value=1, maximum=count(request)), gr.Timer(active=False), "Play"
-
-    def finish(request: gr.Request) -> tuple:
-        last = count(request)
-        return gr.update(value=last, maximum=last), gr.Timer(active=False), "Play", *show(request, last)
-
-    def toggle(request: gr.Request, label: str, number: int | None) -> tuple:
-        playing, number = label == "Play", number or 1
-        return (
-            1 if playing and number >= count(request) else number,
-            gr.Timer(active=playing),
-            "Pause" if playing else "Play",
-        )
-
-    def advance(request: gr.Request, number: int | None) -> tuple:
-        following, last = (number or 0) + 1, count(request)
-        return (following, gr.skip(), gr.skip()) if following < last else (last, gr.Timer(active=False), "Play")
-
+    player = Player(backend.visits)
     with gr.Row(equal_height=True):
         play = gr.Button("Play", variant="primary", scale=0, min_width=90)
         slider = gr.Slider(1, 2, 1, step=1, label="Step", scale=1, min_width=180)
@@ -106,14 +57,73 @@ def steps_tab(backend: Backend, tab: gr.Tab) -> None:
                 elem_id="fitness",
             )
     timer = gr.Timer(1.1, active=False)
-    shown, player = [title, picture, table, plot], [slider, timer, play]
+    shown, controls = [title, picture, table, plot], [slider, timer, play]
     drawn = send(tab.select, "sketch", do="cases")  # The portrait may still be on its way.
-    drawn.then(start, None, player, **PRIVATE).then(show, slider, shown, **PRIVATE)
+    drawn.then(player.start, None, controls, **PRIVATE).then(player.show, slider, shown, **PRIVATE)
     again = gr.Button(elem_id="step-again")  # The page's script presses it once a picked case is drawn.
-    again.click(finish, None, [*player, *shown], trigger_mode="always_last", **PRIVATE)
-    slider.change(show, slider, shown, trigger_mode="always_last", **PRIVATE)
-    play.click(toggle, [play, slider], player, **PRIVATE)
-    timer.tick(advance, slider, player, **PRIVATE)
+    again.click(player.finish, None, [*controls, *shown], trigger_mode="always_last", **PRIVATE)
+    slider.change(player.show, slider, shown, trigger_mode="always_last", **PRIVATE)
+    play.click(player.toggle, [play, slider], controls, **PRIVATE)
+    timer.tick(player.advance, slider, controls, **PRIVATE)
+
+
+class Player:
+    """The tab's handlers. They return the controls (slider, timer, button), or what is shown, or both."""
+
+    def __init__(self, visits: Visits) -> None:
+        self._visits = visits
+
+    @contextmanager
+    def _sketch(self, request: gr.Request) -> Iterator[tuple[SketchState | None, Result | None]]:
+        visit = self._visits.open(request.headers.get(VISIT_HEADER, ""))
+        with visit.sketch_channel.acting, WORK.taking(visit.need):
+            state = visit.sketch_state
+            yield state, state.shown() if state else None
+
+    def _count(self, request: gr.Request) -> int:
+        with self._sketch(request) as (_, result):
+            return len(result.steps) if result else 2
+
+    def show(self, request: gr.Request, number: float | None) -> tuple:
+        with self._sketch(request) as (state, result):
+            if state is None or result is None:
+                return notice(_NOTHING_YET), "", "", gr.update(visible=_HIDDEN)
+            return _step(state, result, int(np.clip(number or 1, 1, len(result.steps))))
+
+    def start(self, request: gr.Request) -> tuple:
+        return gr.update(value=1, maximum=self._count(request)), *_playing(False)
+
+    def finish(self, request: gr.Request) -> tuple:
+        last = self._count(request)
+        return gr.update(value=last, maximum=last), *_playing(False), *self.show(request, last)
+
+    def toggle(self, request: gr.Request, label: str, number: int | None) -> tuple:
+        playing, number = label == "Play", number or 1
+        return 1 if playing and number >= self._count(request) else number, *_playing(playing)
+
+    def advance(self, request: gr.Request, number: int | None) -> tuple:
+        following, last = (number or 0) + 1, self._count(request)
+        return (following, gr.skip(), gr.skip()) if following < last else (last, *_playing(False))
+
+
+def _playing(playing: bool) -> tuple[gr.Timer, str]:
+    return gr.Timer(active=playing), "Pause" if playing else "Play"
+
+
+def _step(state: SketchState, result: Result, number: int) -> tuple[str, str, str, dict]:
+    """Return a step's title and picture, and the cases recalled up to it, as a table and as a plot."""
+    step = result.steps[number - 1]
+    choices = latest_choices(result.steps[:number])
+    rows = [
+        (region, f"{n:2}", choice.fitness)
+        for region, own in zip(REGIONS, choices, strict=False)
+        for n, choice in enumerate(own, 1)
+    ]
+    plot = gr.update(value=pd.DataFrame(rows, columns=["Part", "Round", "Fitness"]), visible=bool(rows) or _HIDDEN)
+    title = f"<h3>Step {number} of {len(result.steps)}: {step.title}</h3><p>{step.text}</p>"
+    state.steps.append(picture := Picture(step.render()))
+    cases = notice(_ABOUT, "about") + _recalled(result.artist.cases, choices) if choices else ""
+    return title, str(fragments.paper(picture.url, step.title)), cases, plot
 
 
 def _recalled(cases: Cases, choices: Sequence[Sequence[Choice]]) -> str:

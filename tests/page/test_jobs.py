@@ -79,7 +79,7 @@ def test_a_couple_is_ticked_printed_and_plotted(page, two_people):
     job(page, "Plot")
     fill(page, "Minutes", 3)
     svg, plotted = saved(page, "Save SVG"), couple.changed(dpi=None, size=1024, caption="", minutes=3)
-    assert svg.read_text().startswith(to_svg(plotted.page)) and same(shown(page), plotted.image)
+    assert svg.read_text().startswith(to_svg(plotted.page, str(plotted.plot))) and same(shown(page), plotted.image)
     expect(page.locator("#plot-time")).to_contain_text(f"{plotted.plot.seconds // 60:.0f} min")
     page.reload()
     expect(page.get_by_label("Minutes")).to_have_value("3")
