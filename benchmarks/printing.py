@@ -1,4 +1,4 @@
-"""The processor time of each option through the library, the command and the API, beside a 1024 px portrait's.
+"""The time of each option through the library, the command and the API, beside a 1024 px portrait's.
 
 python benchmarks/printing.py DATA
 
@@ -32,6 +32,9 @@ FILES = {
     "A4 PNG": ("png", {"page": "A4"}),
     "A4 PDF with a caption": ("pdf", {"page": "A4", "caption": "Ada"}),
     "A3 PNG": ("png", {"page": "A3"}),
+    "Pen plot as SVG": ("svg", {"pen": 0.5}),
+    "Pen plot's preview": ("png", {"pen": 0.5}),
+    "SVG of the marks": ("svg", {}),
     "Cut-out in navy": ("png", {"paper": "none", "ink": "navy"}),
     "Corrected part": ("png", {"brush": HAIR}),
 }
@@ -44,20 +47,25 @@ CHANGES = {
 }
 
 
-def spent(work: Callable, items: list, clock: Callable[[], float] = time.process_time, rounds: int = 3) -> float:
-    """Return the mean over items of the least processor time."""
+def spent(
+    work: Callable, photos: list[Path], clock: Callable = time.process_time, rounds: int = 3, given: Callable = Path
+) -> np.ndarray:
+    """Return the mean over photos of the least wall time and processor time. `given` is called off the clock."""
 
-    def once(item) -> float:
-        start = clock()
+    def once(item) -> np.ndarray:
+        start = time.perf_counter(), clock()
         work(item)
-        return clock() - start
+        return np.subtract((time.perf_counter(), clock()), start)
 
-    return float(np.mean([min(once(item) for _ in range(rounds)) for item in items]))
+    return np.mean([np.min([once(given(photo)) for _ in range(rounds)], 0) for photo in photos], 0)
 
 
-def tell(title: str, times: dict[str, float]) -> None:
+def tell(title: str, times: dict[str, np.ndarray]) -> None:
+    print(title)
     first = next(iter(times.values()))
-    print(title, *(f"  {name}: {own * 1000:.0f} ms, {own / first:.2f}x" for name, own in times.items()), sep="\n")
+    for name, own in times.items():
+        wall, processor = (f"{1000 * one:.0f} ms, {ratio:.2f}x" for one, ratio in zip(own, own / first, strict=True))
+        print(f"  {name}: {wall}; on the processor {processor}", flush=True)
 
 
 def main(photos: list[Path], folder: Path) -> None:
@@ -72,13 +80,15 @@ def main(photos: list[Path], folder: Path) -> None:
     def api(format: str, options: dict, photo: Path) -> None:
         client.predict(handle_file(photo), format=format, **options, api_name="/draw")
 
-    def each(way: Callable, photos: list[Path], **how) -> dict[str, float]:
+    def each(way: Callable, photos: list[Path], **how) -> dict[str, np.ndarray]:
         return {name: spent(partial(way, *file), photos, **how) for name, file in FILES.items()}
 
     tell("Library", each(library, photos))
-    drawn = list(map(sketch, photos))
-    changes = {name: spent(lambda one, own=own: one.changed(**own).image, drawn) for name, own in CHANGES.items()}
-    tell("Without drawing again", {"The first sketch": spent(sketch, photos)} | changes)
+    changes = {"The first sketch": spent(sketch, photos)}
+    changes["Its last stage, from marks to picture"] = spent(lambda one: one.page.image(), photos, given=sketch)
+    for name, options in CHANGES.items():
+        changes[name] = spent(lambda one, own=options: one.changed(**own).image, photos, given=sketch)
+    tell("Without drawing again", changes)
     tell("Command", each(command, photos[:1], clock=lambda: sum(psutil.Process().cpu_times()[2:4]), rounds=2))
     with serving(folder / "app") as app:
         client, server = Client(app.url, verbose=False, download_files=folder), psutil.Process(app.pid)
