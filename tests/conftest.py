@@ -18,8 +18,14 @@ os.environ.update(
 )
 os.environ.update(SKETCHCBR_STEPS="0")  # Practice takes a minute; tests/test_marks.py has some.
 os.environ.update(HF_XET_CLIENT_RETRY_MAX_ATTEMPTS="1", HF_XET_CLIENT_RETRY_BASE_DELAY="10ms")
+os.environ.update(OMP_NUM_THREADS="1")  # One worker's idle threads would spin, and starve the other.
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_xdist_auto_num_workers(config):
+    """The whole suite runs in two processes, as each needs a few gigabytes. Tests that are named run in this one."""
+    return 0 if config.args_source == config.ArgsSource.ARGS else 2
 
 
 @pytest.hookimpl(wrapper=True)
