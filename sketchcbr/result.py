@@ -95,7 +95,7 @@ class Result:
             if suffix == ".svg":
                 draft.write_text(to_svg(result.page, str(result.plot or "")), "utf-8")
             elif suffix == ".pdf":
-                draft.write_bytes(to_pdf(result.page, result.options.sheet, result.options.plotted))
+                draft.write_bytes(to_pdf(result.page, result.options.plotted))
             elif suffix == ".gif":
                 save_replay(result.page, draft)
             else:

@@ -131,6 +131,12 @@ def test_a_page_turns_for_a_wide_picture_unless_it_is_told_not_to(two_people):
     )
 
 
+def test_an_svg_has_its_sheets_size_though_whole_pixels_miss_it(drawn):
+    page = drawn.changed(page="A5", orientation="landscape", dpi=36).page
+    root = ElementTree.fromstring(to_svg(replace(page, figures=[])))
+    assert (root.get("width"), root.get("height"), root.get("viewBox")) == ("210mm", "148mm", "0 0 297.638 209.764")
+
+
 @pytest.mark.parametrize("caption", ["Zoë & <b>fifi</b> {nb}", "Ада και Գոհար", "שלום עולם", "مرحبا بكم"])
 def test_a_caption_is_text_and_looks_alike_in_a_pdf_and_a_png(drawn, tmp_path, caption):
     result = drawn.changed(page="A5", size=700, caption=caption)

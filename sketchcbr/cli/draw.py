@@ -69,7 +69,7 @@ def draw(
 ) -> None:
     """Sketch photos. One that fails does not stop the rest, and makes the exit status 1."""
     given = {name: value for name, value in flags.items() if value is not None}
-    if "brush" in given and not given["brush"].lstrip().startswith(("[", "{")):
+    if given.get("brush", "").lstrip()[:1] not in ("[", "{", ""):
         given["brush"] = Path(given["brush"]).read_bytes()
     options, numbers = Options(**given, sampling=Sampling(neighbourhood, search, share)), face_numbers(face)
     hand = artist_for(artist, options)

@@ -33,11 +33,12 @@ def laid_out(drawing: Page, options: Options, like: Page) -> tuple[Page, np.ndar
         wide = options.orientation == "landscape" or (
             options.orientation == "auto" and not lone and extent[0] > WIDE * extent[1]
         )
-        size = np.array(options.sheet[:: -1 if wide else 1]) * options.dots / INCH
+        sheet = options.sheet[::-1] if wide else options.sheet
+        size = np.array(sheet) * options.dots / INCH
         margin = MARGIN * size.min() if options.margin is None else options.margin * options.dots / INCH
         em = TYPE * size.min()
     else:
-        size = np.array(drawing.size) * side / max(drawing.size)
+        sheet, size = None, np.array(drawing.size) * side / max(drawing.size)
         margin, em = BARE_MARGIN * size.min(), BARE_TYPE * size.min()
     band = (LEADING + DESCENT) * em * bool(options.caption)
     room = size - 2 * margin - (0, band)
@@ -45,7 +46,7 @@ def laid_out(drawing: Page, options: Options, like: Page) -> tuple[Page, np.ndar
     place = margin + (room - scale * extent) * (0.5, ABOVE)
     matrix = zoom(corner - place / scale, scale)
     trimmed = replace(drawing, figures=[_within(figure, drawing) for figure in drawing.figures])
-    page = replace(trimmed.moved(matrix, size), mm=INCH / (options.dots or 96))
+    page = replace(trimmed.moved(matrix, size), mm=INCH / (options.dots or 96), sheet=sheet)
     if options.caption:
         baseline = place[1] + scale * extent[1] + LEADING * em
         page = _captioned(page, Caption.fitted(options.caption, size[0] / 2, baseline, em, room[0] - 2 * em), options)

@@ -95,6 +95,12 @@ class Page:
     outline: Sequence[np.ndarray] | None = None  # The (N, 2) edges of the paper, if it is cut out
     ground: Colour | None = None  # What lies around a cut-out, if it is not transparent
     caption: Caption | None = None
+    sheet: tuple[float, float] | None = None  # A print's width and height in mm, which whole pixels miss by a little
+
+    @property
+    def on_paper(self) -> tuple[float, float]:
+        """The width and height in mm."""
+        return self.sheet or (self.size[0] * self.mm, self.size[1] * self.mm)
 
     @property
     def corners(self) -> np.ndarray:

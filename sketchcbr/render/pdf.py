@@ -12,13 +12,11 @@ if TYPE_CHECKING:
 POINT = 25.4 / 72  # mm
 
 
-def to_pdf(page: Page, sheet: tuple[float, float] | None, plotted: bool) -> bytes:
-    """`sheet` has the sides in mm, which whole pixels miss by a little. A `plotted` page stays a pen's lines."""
+def to_pdf(page: Page, plotted: bool) -> bytes:
+    """A `plotted` page stays a pen's lines."""
     from fpdf import FPDF  # Slow to import
 
-    width, height = (side * page.mm for side in page.size)
-    if sheet:
-        width, height = sheet[:: -1 if width > height else 1]
+    width, height = page.on_paper
     pdf = FPDF(format=(width, height))
     pdf.set_creation_date(datetime.fromtimestamp(0, UTC))  # The same input gives the same file.
     pdf.alias_nb_pages("")  # Or "{nb}" in a caption would become a number.

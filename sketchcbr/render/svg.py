@@ -30,9 +30,9 @@ def to_svg(page: Page, description: str = "") -> str:
         pressures = _means(strokes)[1]
         for pen, (lightest, darkest) in _PENS.items():
             pens[pen] += _paths(ordered(strokes, (lightest < pressures) & (pressures <= darkest)))
-    (width, height), ink = page.size, _hex(page.medium.ink)
+    (width, height), ink = page.on_paper, _hex(page.medium.ink)
     sheet = page.medium.paper if page.outline is None else page.ground
-    size = f'width="{width * page.mm:.5g}mm" height="{height * page.mm:.5g}mm" viewBox="0 0 {width} {height}"'
+    size = f'width="{width:g}mm" height="{height:g}mm" viewBox="0 0 {width / page.mm:g} {height / page.mm:g}"'
     lines = [f"<svg {_NAMES} {size}" + (f' style="background-color:{_hex(sheet)}">' if sheet else ">")]
     if description:
         lines.append(f"<desc>{description}</desc>")
