@@ -136,6 +136,13 @@ def gradient(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return cv2.Scharr(image, -1, 1, 0, scale=1 / 32), cv2.Scharr(image, -1, 0, 1, scale=1 / 32)
 
 
+def magnitude(across: np.ndarray, down: np.ndarray) -> np.ndarray:
+    """Return the length of each vector. OpenCV's last bit depends on where they lie in memory, and hypot is slow."""
+    squares = across * across
+    squares += down * down
+    return np.sqrt(squares, out=squares)
+
+
 def structure(image: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the structure tensor, not yet averaged: the way that edges run, as a doubled angle, and their energy.
 

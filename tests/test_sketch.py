@@ -36,6 +36,12 @@ def test_every_method_draws_and_repeats_itself(photo, sitter, method):
     assert {step.image.size for step in result.steps} == {(300, 300)} and result.steps[-1].image is result.image
 
 
+def test_no_bit_of_a_sketch_depends_on_where_it_lies_in_memory(photo):
+    """Such a bit seldom shows in a small picture, but it does somewhere in a print."""
+    kept = [sketch(photo, size=64) for _ in range(4)]
+    assert len({result.page.figures[0].tone.tobytes() for result in kept}) == 1
+
+
 def test_recall_goes_on_while_it_gains_one_percent(sitter):
     choices = sketch(sitter, method="cbr", size=64).steps[-2].choices
     assert len(choices) == 9 and max(map(len, choices)) > 1

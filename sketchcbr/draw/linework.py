@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from sketchcbr.draw.lines import TEMPLATE, LinePrior, evenly, fit_lines
-from sketchcbr.geometry import blur, gradient, local_mean, ramp, structure
+from sketchcbr.geometry import blur, gradient, local_mean, magnitude, ramp, structure
 from sketchcbr.see.observe import Observed, observe
 from sketchcbr.see.view import View, per_view
 
@@ -58,7 +58,7 @@ def contours(seen: Observed, flow: np.ndarray, smooth: float, jaw: np.ndarray, s
     """Return the lines that only some artists close: around `smooth` hair, at the hairline and along the `jaw`."""
     outer, hairline, chin = closable(seen)
     cosine, sine, steepness = structure(blur(seen.parts.hair, 4))
-    along = (flow[0] * cosine + flow[1] * sine) / (cv2.magnitude(*flow) * steepness + 1e-6)
+    along = (flow[0] * cosine + flow[1] * sine) / (magnitude(*flow) * steepness + 1e-6)
     hair = np.maximum(outer, hairline * ramp(along, 0.2, 0.7))  # Not under a fringe, whose ends hang free
     return np.maximum(smooth * hair, chin * jaw) * wander(outer.shape, seed)
 
@@ -96,7 +96,7 @@ def _folds(seen: Observed, hairy: np.ndarray) -> np.ndarray:
     parts, edges = seen.parts, seen.texture.edges
     prominence = edges / (STANDS_OUT * blur(edges, 6) + FAINTEST_EDGE)
     standing_out = np.tanh(1.3 * (prominence - 0.55).clip(0))
-    runs_on = ramp(cv2.magnitude(*seen.texture.flow), *RUNS_ON)
+    runs_on = ramp(magnitude(*seen.texture.flow), *RUNS_ON)
     dark_lines = blur(np.maximum(seen.creases, 0), 0.7)
 
     small = ramp(parts.ear + parts.jewellery + parts.tongue, 0.15, 0.6)
@@ -141,4 +141,4 @@ def _rim(part: np.ndarray) -> np.ndarray:
     """Return a ridge of height 1 along a part's outline."""
     if not part.any():  # Most sitters have no hat, and show no hand.
         return part
-    return 3.4 * cv2.magnitude(*gradient(blur(ramp(blur(part, STEADY), 0.4, 0.6), 1.2)))
+    return 3.4 * magnitude(*gradient(blur(ramp(blur(part, STEADY), 0.4, 0.6), 1.2)))

@@ -5,7 +5,7 @@ import numpy as np
 
 from sketchcbr.compiled import kernel
 from sketchcbr.draw.strokes import Hand, Strokes, heading, keep, read, smooth, taper
-from sketchcbr.geometry import blur
+from sketchcbr.geometry import blur, magnitude
 
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
 _LONGEST = 200  # Steps each way
@@ -42,7 +42,7 @@ def _press(stroke: np.ndarray, width: float, pressure: float) -> None:
 def trace(lines: np.ndarray, taken: np.ndarray, hand: Hand) -> Strokes:
     """Return strokes along the ridges of `lines`, strongest first, keeping off the `taken` pixels."""
     xx, xy, yy = (cv2.Sobel(lines, cv2.CV_32F, *order, scale=0.25) for order in ((2, 0), (1, 1), (0, 2)))
-    crest = (cv2.magnitude(xx - yy, 2 * xy) - xx - yy).clip(0, np.inf)  # Twice the sharpest downward curvature
+    crest = (magnitude(xx - yy, 2 * xy) - xx - yy).clip(0, np.inf)  # Twice the sharpest downward curvature
     field = np.stack([blur((xx - yy) * crest, 1.2), blur(2 * xy * crest, 1.2)])
     seeds = np.flatnonzero((lines > hand.line_threshold) & (crest > 0.2 * lines))
     seeds = seeds[np.argsort(-lines.ravel()[seeds], kind="stable")]

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from sketchcbr.brush import CERTAIN
-from sketchcbr.geometry import chain, fill, invert, pixel_grid, ramp, resample, transform
+from sketchcbr.geometry import chain, fill, invert, magnitude, pixel_grid, ramp, resample, transform
 from sketchcbr.group.regions import CELLS, closed, distance, joined, shrunken, soft
 from sketchcbr.see import detect
 from sketchcbr.see.landmarks import CHIN, OVAL
@@ -90,7 +90,7 @@ def _on_head(parsed: Parsed) -> np.ndarray:
 def _hints(sitter: Sitter) -> np.ndarray:
     """Return (h, w, 3) float32: the person, their head with the face counted twice, and where the chest would be."""
     person, mesh = sitter.parsed.person, _mesh(sitter)
-    from_brow = cv2.magnitude(*cv2.split(pixel_grid(person.shape) - mesh[BROW])) / CELLS
+    from_brow = magnitude(*cv2.split(pixel_grid(person.shape) - mesh[BROW])) / CELLS
     head = person * (_on_head(sitter.parsed) * ramp(from_brow, *HEAD) + fill(person.shape, mesh[OVAL]))
     return cv2.merge([person, head, fill(person.shape, mesh[CHIN] + CELLS * CHEST)])
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sketchcbr.geometry import blur, fill, gradient, local_mean, pixel_grid, ramp, remap
+from sketchcbr.geometry import blur, fill, gradient, local_mean, magnitude, pixel_grid, ramp, remap
 from sketchcbr.recall.cases import Cases, MeanFace
 from sketchcbr.recall.retrieve import Choice, compose, shares
 from sketchcbr.see import landmarks
@@ -67,7 +67,7 @@ def _openings(view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _facing(positions: np.ndarray) -> np.ndarray:
     """Return 0 on the far side of a turned head, where a case would be squeezed or folded."""
-    squeeze = cv2.magnitude(*(gradient(own)[0] for own in cv2.split(positions)))
+    squeeze = magnitude(*(gradient(own)[0] for own in cv2.split(positions)))
     return blur(ramp(cv2.erode(squeeze, _disc(7)), *SQUEEZED), 3)
 
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sketchcbr.geometry import pixel_grid
+from sketchcbr.geometry import magnitude, pixel_grid
 
 
 def round_rim(photo: np.ndarray) -> float | None:
@@ -19,4 +19,4 @@ def round_rim(photo: np.ndarray) -> float | None:
 
 def radii(places: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Return how far (H, W, 2) places are from the middle of a picture."""
-    return cv2.magnitude(*(np.asarray(places[..., n] - (shape[1 - n] - 1) / 2, np.float32) for n in (0, 1)))
+    return magnitude(*(np.asarray(places[..., n] - (shape[1 - n] - 1) / 2, np.float32) for n in (0, 1)))

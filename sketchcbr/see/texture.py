@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from sketchcbr.compiled import kernel
-from sketchcbr.geometry import blur, doubled, gradient, ramp, shrunk, structure
+from sketchcbr.geometry import blur, doubled, gradient, magnitude, ramp, shrunk, structure
 from sketchcbr.see.view import View
 
 FLOOR = 0.1  # Of white. It keeps the noise of deep shadow from growing without bound in log lightness.
@@ -39,7 +39,7 @@ def texture_of(view: View) -> Texture:
     weight = ramp(blur(view.mask, 2), 0.5, 0.9) / (energy + FAINT)
     cosine, sine, total = (blur(part * weight, 2.2) for part in tensor)
     flow, sweep = np.stack([cosine, sine]), np.stack([blur(cosine, 7), blur(sine, 7)])
-    order = ramp(blur(cv2.magnitude(*flow), 8) / (blur(total, 8) + 0.05), *CLEAR)
+    order = ramp(blur(magnitude(*flow), 8) / (blur(total, 8) + 0.05), *CLEAR)
     contrast = 2.5 * np.sqrt(blur(energy, 2)) + 0.08
     creases = (doubled(blur(light, 1.6)) - blur(fine_light, 0.7)) / doubled(contrast)
     slopes = gradient(blur(cv2.LUT(view.rgb, logarithm), 1.0))
