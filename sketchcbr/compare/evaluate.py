@@ -95,7 +95,7 @@ def leave_out(
     hands = {own: Kind.of(own.source) for own in contenders if isinstance(own.source, Artist)}
     marked = {kind for own, kind in hands.items() if own.method == "portrait"}
     if any(kind.paired for kind in hands.values()):
-        check_pairs(len(pairs) - np.bincount(tenths if marked else parts, minlength=1).max())
+        check_pairs(len(pairs) - int(np.bincount(tenths if marked else parts, minlength=1).max()))
 
     @cache
     def without_tenth(kind: Kind, tenth: int) -> Artist:
@@ -110,7 +110,7 @@ def leave_out(
 
     rows: list[dict[str, Scored]] = []
     for done, part in enumerate(np.unique(parts)):
-        progress("Retraining", done, parts.max() + 1)
+        progress("Retraining", done, int(parts.max()) + 1)
         kinds = {kind: without(kind, parts == part) for kind in set(hands.values())}
         fresh = {own.name: own._replace(source=kinds[kind]).maker for own, kind in hands.items()}
         found = compare(lineup.part({pair.name for pair in compress(pairs, parts == part)}, fresh), shown=shown)

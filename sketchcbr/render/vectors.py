@@ -87,7 +87,7 @@ def _copy(
         stroke = path[first : last + 1]
         for axis in range(2):
             smooth(stroke[:, axis], 1)
-        stroke[:, 2], stroke[:, 3] = width, min(1.05 * stroke[:, 3].mean(), 1)
+        stroke[:, 2], stroke[:, 3] = width, np.minimum(1.05 * stroke[:, 3].mean(), 1)
         lay_rows(light, stroke, np.array([len(stroke)]), 0, len(light))
         count = keep(stroke, points, ends, count)
     return points[: ends[count]].copy(), ends[1 : count + 1].copy()

@@ -15,7 +15,7 @@ _MASK_TOP = [234, 116, 111, 118, 114, 6, 343, 347, 340, 345, 454]  # Of the mesh
 
 def hand(scene: Scene, stock: Stock, rng: Random) -> None:
     """Put someone's hand, in the sitter's colour, somewhere over the face."""
-    other = stock.heads[rng.choice(stock.hands)]
+    other = stock.heads[int(rng.choice(stock.hands))]
     middle = np.argwhere(other.labels[..., 0] == PARTS.index("hand"))[:, ::-1]
     middle = middle[rng.integers(len(middle))].astype(float)
     matrix = cv2.getRotationMatrix2D(tuple(middle), rng.normal(0, 25), scene.unit / UNIT * rng.uniform(0.9, 1.3))
@@ -29,7 +29,7 @@ def hand(scene: Scene, stock: Stock, rng: Random) -> None:
 
 
 def tongue(scene: Scene, stock: Stock, rng: Random) -> None:
-    other, corners = stock.heads[rng.choice(stock.tongues)], [61, 0, 291]
+    other, corners = stock.heads[int(rng.choice(stock.tongues))], [61, 0, 291]
     mirrored = np.linalg.det(scene.mesh[[291, 152]] - scene.mesh[[61, 10]]) < 0
     matrix = similarity(other.mesh[corners], scene.mesh[corners[:: -1 if mirrored else 1]])
     tongue = warped(other, matrix, len(scene.rgb))
@@ -59,7 +59,7 @@ def mask(scene: Scene, stock: Stock, rng: Random) -> None:
 
 def borrowed_scarf(scene: Scene, stock: Stock, rng: Random) -> None:
     """So few wear a headscarf that their faces would be learned. Lend theirs out, dyed and given a sheen."""
-    other, oval = stock.heads[rng.choice(stock.scarves)], landmarks.OVAL
+    other, oval = stock.heads[int(rng.choice(stock.scarves))], landmarks.OVAL
     matrix = np.linalg.lstsq(np.column_stack([other.mesh[oval], np.ones(len(oval))]), scene.mesh[oval])[0].T
     lent = warped(other, matrix, len(scene.rgb))
     cloth, grey = lent.shows("headwear"), lent.rgb.mean(2) + 3
@@ -78,7 +78,7 @@ def veil(scene: Scene, stock: Stock, rng: Random) -> None:
     across, down = cv2.split((pixel_grid((side, side)) - middle.astype(np.float32)) / scene.unit)
     if (scene.shows("hair") * (down > 0.3)).sum() < 0.7 * scene.unit**2:
         return
-    other = stock.heads[rng.choice(stock.scarves if rng.random() < 0.4 else stock.dressed)]
+    other = stock.heads[int(rng.choice(stock.scarves if rng.random() < 0.4 else stock.dressed))]
     worn = np.isin(other.labels[..., 0], [PARTS.index("clothes"), PARTS.index("headwear")]).astype(np.uint8)
     _, depth, _, thickest = cv2.minMaxLoc(cv2.distanceTransform(np.pad(worn, 1), cv2.DIST_L2, 3))
     # The sample is drawn out round the face, and mirrored where it ends. A seam crosses it on a slant.

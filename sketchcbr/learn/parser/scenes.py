@@ -59,7 +59,7 @@ def _bystander(scene: Scene, stock: Stock, rng: Random) -> None:
     rise = rng.uniform(-0.4, 1.3)
     step = np.array([rng.choice([-1, 1]) * np.cos(rise), -1.35 * np.sin(rise)]) * rng.uniform(2, 3.5) * scene.unit
     centre, unit = scene.mesh[landmarks.POINTS].mean(0) + step, scene.unit * rng.uniform(0.7, 1.15)
-    who = rng.choice(stock.hands) if rng.random() < 0.15 else rng.choice(len(stock.heads))
+    who = int(rng.choice(stock.hands) if rng.random() < 0.15 else rng.choice(len(stock.heads)))
     other = placed(stock.heads[who], len(scene.rgb), centre, unit, rng)
     near = ramp(np.abs(np.arange(len(scene.rgb)) - centre[0]), 3.2 * unit, 2.8 * unit)
     free = 1 - (scene.alpha if rise > 0.3 or rng.random() < 0.6 else scene.face)
