@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from sketchcbr.errors import OptionError
 from sketchcbr.geometry import blur, chain, invert, ramp, shrunk, transform, zoom
-from sketchcbr.lazy import lazy
 from sketchcbr.options import Options, Stroke
 from sketchcbr.render.page import Figure, Page, Seat, photo_pixels
 from sketchcbr.render.retouch import erased
@@ -28,7 +28,7 @@ class Corrected(Sitter):
 
     strokes: Sequence[Stroke] = field(repr=False)
 
-    @lazy
+    @cached_property
     def parsed(self) -> Parsed:
         parsed = parse(self.photo, Place.of(self.mesh))
         chances, person, cleared = softmax(parsed.scores), parsed.person, np.zeros(parsed.person.shape, bool)

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from PIL import Image
 
-from sketchcbr.lazy import lazy
 from sketchcbr.plot.study import Subject
 from sketchcbr.recall.retrieve import Choice
 from sketchcbr.render.cutout import cut_out
@@ -21,7 +21,7 @@ class Step:
     render: Callable[[], Image.Image] = field(repr=False)
     choices: Sequence[Sequence[Choice]] = ()  # For each region, the cases blended so far
 
-    @lazy
+    @cached_property
     def image(self) -> Image.Image:
         return self.render()
 
@@ -32,7 +32,7 @@ class Drawing:
     steps: list[Step]
     subjects: Sequence[Subject] = ()  # One for each figure
 
-    @lazy
+    @cached_property
     def cut(self) -> Page:
         """The page as a cut-out."""
         return cut_out(self.page)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 
 import cv2
@@ -9,7 +10,6 @@ import numpy as np
 
 from sketchcbr.errors import FaceError
 from sketchcbr.geometry import chain, invert, resample, transform, zoom
-from sketchcbr.lazy import lazy
 from sketchcbr.see import detect, landmarks
 from sketchcbr.see.detect import BOX
 from sketchcbr.see.parser import Parsed, Place, parse
@@ -44,7 +44,7 @@ class Sitter:
         (left, top), (right, bottom) = self.mesh[:, :2].min(0), self.mesh[:, :2].max(0)
         return round(left), round(top), round(right), round(bottom)
 
-    @lazy
+    @cached_property
     def parsed(self) -> Parsed:
         return parse(self.photo, Place.of(self.mesh))
 
@@ -63,12 +63,12 @@ class Sitter:
         shape = tuple(max(1, round(side * scale)) for side in self.photo.shape[:2])
         return moved(view.parts, chain(invert(view.from_photo), zoom((-0.5, -0.5), scale)), shape)
 
-    @lazy
+    @cached_property
     def head(self) -> View:
         """The head and shoulders on a square canvas."""
         return look(self.photo, self.mesh, self.parsed, whole=False)
 
-    @lazy
+    @cached_property
     def whole(self) -> View:
         """As much of the photo around the head as is ever drawn."""
         return look(self.photo, self.mesh, self.parsed, whole=True)

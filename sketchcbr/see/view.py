@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 
 from sketchcbr.geometry import blur, chain, invert, pixel_grid, ramp, remap, resample, shrunk, transform, zoom
-from sketchcbr.lazy import lazy
 from sketchcbr.see import avatar, landmarks
 from sketchcbr.see.parser import Parsed, Place
 from sketchcbr.see.parts import Parts, parts_of, person_mask
@@ -43,21 +42,21 @@ class View:
         """The (67, 2) feature points."""
         return self.mesh[landmarks.POINTS]
 
-    @lazy
+    @cached_property
     def rgb(self) -> np.ndarray:
         """The (H, W, 3) uint8 photo on the canvas."""
         return shrunk(self.detail, 2)
 
-    @lazy
+    @cached_property
     def parts(self) -> Parts:
         return parts_of(self.parsed, self.rgb, self.from_photo, self.mask)
 
-    @lazy
+    @cached_property
     def colour(self) -> np.ndarray:
         """The photo as `even_out` returns it."""
         return even_out(self.rgb, self.mesh)
 
-    @lazy
+    @cached_property
     def grey(self) -> np.ndarray:
         """The (H, W) float32 evened-out photo in [0, 1], with skin near 0.7."""
         return np.clip(0.7 + 0.35 * self.colour[..., 0], 0, 1)
