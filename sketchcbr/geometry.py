@@ -149,8 +149,9 @@ def structure(image: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     The angle's cosine and sine are both times that energy, which is the squared slope.
     """
     across, down = gradient(image)
-    xx, yy = across * across, down * down
-    return yy - xx, -2 * across * down, xx + yy
+    sine = cv2.multiply(across, down, scale=-2)
+    xx, yy = np.square(across, out=across), np.square(down, out=down)
+    return yy - xx, sine, np.add(xx, yy, out=xx)
 
 
 def fill(shape: tuple[int, ...], *outlines: np.ndarray) -> np.ndarray:
@@ -159,6 +160,27 @@ def fill(shape: tuple[int, ...], *outlines: np.ndarray) -> np.ndarray:
     for outline in outlines:
         cv2.fillPoly(inside, [np.rint(outline * 16).astype(np.int32)], 255, cv2.LINE_AA, 4)
     return inside * np.float32(1 / 255)
+
+
+def soft_fill(shape: tuple[int, ...], sigma: float, *outlines: np.ndarray) -> np.ndarray:
+    """Return `blur(fill(shape, *outlines), sigma)`, worked out only near the outlines."""
+    points, step, picture = np.vstack(outlines), max(1, int(sigma / 2)), np.zeros(shape[:2], np.float32)
+    left, top = ((points.min(0) - 5 * sigma - 2).clip(0) // step * step).astype(int)  # On the blocks of a wide blur
+    right, bottom = (points.max(0) + 5 * sigma + 3).clip(0).astype(int)
+    if (box := picture[top:bottom, left:right]).size:
+        box[:] = blur(fill(box.shape, *(outline - (left, top) for outline in outlines)), sigma)
+    return picture
+
+
+def percentile(values: np.ndarray, percent: float) -> float:
+    """Return what `np.percentile` does, several times sooner.
+
+    >>> percentile(np.array([[30, 10], [20, 0]]), 75)
+    22.5
+    """
+    below, share = divmod((values.size - 1) * percent / 100, 1)
+    ranked = np.partition(values.astype(np.float32, copy=False), int(below), axis=None)[int(below) :]
+    return float(ranked[0] + share * (ranked[1:].min() - ranked[0]) if share else ranked[0])
 
 
 def ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:

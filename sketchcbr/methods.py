@@ -20,7 +20,7 @@ from sketchcbr.imagine.guide import Imagined
 from sketchcbr.marks.layers import layers_of
 from sketchcbr.marks.model import Marks
 from sketchcbr.marks.zones import zones_of
-from sketchcbr.recall.adapt import ROUNDS, adapt, sitting_of
+from sketchcbr.recall.adapt import ROUNDS, adapt, openings, sitting_of
 from sketchcbr.recall.retrieve import MAX_ITERATIONS, Choice, compose, face_of, recall, shares
 from sketchcbr.recall.sampling import Sampling, expected_sketch, sharpen
 from sketchcbr.see.complexion import complexion
@@ -61,8 +61,7 @@ def line_based(view: View, artist: Artist, sampling: Sampling) -> Iterator[State
 
 def portrait(view: View, artist: Artist, without: Collection[str] = ()) -> Iterator[State]:
     """The whole pipeline. Ablations run it `without` the "guide", "cases", "sharpening", "lines" or "marks"."""
-    imagined, _ = both(partial(artist.guide.imagine, view), partial(observe, view))
-    recalled, _ = both(partial(expect, view, artist, imagined, without), partial(_prepare, view))
+    recalled, _ = both(lambda: expect(view, artist, artist.guide.imagine(view), without), partial(_prepare, view))
     states, expected = recalled
     yield from states
     planned = plan(view, expected, None if "lines" in without else artist.lines, artist.touch)
@@ -73,7 +72,8 @@ def portrait(view: View, artist: Artist, without: Collection[str] = ()) -> Itera
 
 
 def _prepare(view: View) -> None:
-    """Recalling leaves a core idle, for what later stages need of the view alone."""
+    """Work out, beside the guide, all that later stages need of the view alone."""
+    openings(view)
     prepare(view)
     closable(observe(view))
     zones_of(view)

@@ -16,7 +16,7 @@ from skimage.feature import graycomatrix
 from sketchcbr import Sampling, compiled, metrics
 from sketchcbr.draw.lay import lay
 from sketchcbr.draw.strokes import Strokes
-from sketchcbr.geometry import blur, deform, pixel_grid, ramp, remap, transform, warp_map
+from sketchcbr.geometry import blur, deform, fill, percentile, pixel_grid, ramp, remap, soft_fill, transform, warp_map
 from sketchcbr.learn.selection import REGRESSORS, as_arrays, mrmr, select
 from sketchcbr.recall.features import describe, shared_information
 from sketchcbr.recall.sampling import expected_sketch, sharpen
@@ -45,6 +45,19 @@ def test_the_compiled_ramp_is_the_plain_one():
     picture = np.random.default_rng(0).random((9, 7), np.float32).T[::2]
     for low, high in ((0.2, 0.7), (0.7, 0.2)):
         np.testing.assert_allclose(ramp(picture, low, high), ramp(picture.astype(float), low, high), atol=1e-6)
+
+
+@given(seeds, st.sampled_from([0.7, 3.5, 4, 7]))
+def test_a_soft_fill_is_a_blurred_one_even_past_the_edge(rng, sigma):
+    outline = rng.integers(-30, 130, 2) + np.array([(0, 0), (20, 3), (11, 17)])
+    plain = blur(fill((101, 93), outline), sigma)
+    np.testing.assert_allclose(soft_fill((101, 93), sigma, outline), plain, atol=0.005)
+
+
+@given(seeds, st.integers(1, 50), st.floats(0, 100))
+def test_the_quick_percentile_is_numpys(rng, count, percent):
+    for values in (rng.random((count, 2), np.float32).T, rng.integers(0, 256, count, np.uint8)):
+        assert percentile(values, percent) == pytest.approx(np.percentile(values, percent), abs=1e-4)
 
 
 @given(seeds)

@@ -20,7 +20,7 @@ from sketchcbr.see import landmarks, parser
 from sketchcbr.see.examples import example
 from sketchcbr.see.matte import matted
 from sketchcbr.see.photo import load_photo
-from sketchcbr.see.texture import _along
+from sketchcbr.see.texture import _combed
 
 STYLES = ("contour", "bold", "fine")
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
@@ -90,7 +90,7 @@ def test_the_matte_moves_a_rough_outline_to_the_true_one(rng):
 @given(seeds)
 def test_combing_is_a_mean_along_the_flow(rng):
     image, turn = rng.random((24, 28), np.float32), rng.uniform(0, np.pi, (12, 14)).astype(np.float32)
-    combed, (row, column) = _along(image, np.cos(turn), np.sin(turn)), rng.integers(4, 20, 2)
+    combed, (row, column) = _combed(image, np.stack([np.cos(2 * turn), np.sin(2 * turn)])), rng.integers(4, 20, 2)
     angle = turn[row // 2, column // 2]
     steps = np.rint(np.outer(1.3 * np.arange(-3, 4), (np.sin(angle), np.cos(angle)))).astype(int)
     assert combed[row, column] == pytest.approx(image[*(steps + np.array([row, column])).T].sum() / 6, abs=1e-4)

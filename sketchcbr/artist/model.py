@@ -73,11 +73,14 @@ class Artist:
 
     def broader(self, times: float) -> "Artist":
         """Return the same artist with a thicker pencil or pen."""
-        return replace(self, touch=replace(self.touch, breadth=times))
+        return self._touched(replace(self.touch, breadth=times))
 
     def varied(self, detail: float = 1, seed: int = 0) -> "Artist":
         """Return the same artist drawing with more or less detail, and with other strokes for another seed."""
-        return replace(self, touch=replace(self.touch, detail=detail, seed=seed))
+        return self._touched(replace(self.touch, detail=detail, seed=seed))
+
+    def _touched(self, touch: Touch) -> "Artist":
+        return self if touch == self.touch else replace(self, touch=touch)  # A copy is checked all over again.
 
     def __repr__(self) -> str:
         return f"<Artist {self.name!r}: {len(self.cases.photos)} {'merged' if self.cases.merged else 'full'} cases>"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sketchcbr.draw.strokes import Hand, Strokes
-from sketchcbr.geometry import blur, fill, ramp, remap
+from sketchcbr.geometry import blur, fill, percentile, ramp, remap
 from sketchcbr.see import landmarks
 from sketchcbr.see.observe import observe
 from sketchcbr.see.view import View
@@ -35,7 +35,7 @@ def eyes(view: View, ink: np.ndarray, hand: Hand) -> tuple[Strokes, np.ndarray]:
         light = view.colour[box][..., 0]
         if dark.sum() < 14 or white.sum() < 4:
             continue
-        whiteness, darkness = np.percentile(light[white], 80), np.median(light[dark])
+        whiteness, darkness = percentile(light[white], 80), percentile(light[dark], 50)
         if whiteness - darkness < CONTRAST or shown[box][dark].mean() < 0.5:
             continue
         drawn[box] = np.maximum(drawn[box], blur(opening, 0.7) ** 2)

@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 from scipy.interpolate import CubicSpline
+from scipy.sparse import csr_array
 
 from sketchcbr.compiled import kernel
 from sketchcbr.geometry import remap
@@ -44,13 +45,13 @@ def _spline(knots: int) -> np.ndarray:
     return CubicSpline(np.linspace(0, 1, knots), np.eye(knots), bc_type="natural")(np.linspace(0, 1, SAMPLES))
 
 
-def _resting_places() -> np.ndarray:
+def _resting_places() -> csr_array:
     matrix = np.zeros((LINES, SAMPLES, 478))
     for rows, line in zip(matrix, TEMPLATE.values(), strict=True):
         paths = line if isinstance(line, tuple) else (line,)
         for path in paths:
             rows[:, path] += _spline(len(path)) / len(paths)
-    return matrix
+    return csr_array(matrix.reshape(-1, 478))
 
 
 _CURVE, _REST = _spline(CONTROLS), _resting_places()
@@ -112,7 +113,7 @@ def broad_prior() -> LinePrior:
 
 def fit_lines(lines: np.ndarray, face: np.ndarray, prior: LinePrior) -> Fitted:
     """Fit every line to the (H, W) `lines` of `trace.split`, for a face with this (478, 2) mesh."""
-    rest = _REST @ face
+    rest = (_REST @ face).reshape(LINES, SAMPLES, 2)
     tangents = np.gradient(rest, axis=1)
     normals = tangents[..., ::-1] * (-1, 1) / (np.linalg.norm(tangents, axis=2, keepdims=True) + 1e-9)
     across = rest[:, :, None] + normals[:, :, None] * _ACROSS[:, None]
@@ -171,6 +172,8 @@ def _posterior(
 
 def evenly(path: np.ndarray) -> np.ndarray:
     """Resample an (n, 2 or more) path at steps of about one pixel."""
-    along = np.r_[0, np.cumsum(np.hypot(*np.diff(path[:, :2], axis=0).T))]
-    steps = np.linspace(0, along[-1], max(3, int(along[-1]) + 1))
-    return np.column_stack([np.interp(steps, along, column) for column in path.T])
+    along, places = np.zeros(len(path)), path[:, 0] + 1j * path[:, 1]
+    along[1:] = np.abs(places[1:] - places[:-1]).cumsum()
+    count = max(2, int(along[-1]))
+    steps = np.arange(count + 1) * (along[-1] / count)
+    return np.array([np.interp(steps, along, column) for column in path.T]).T.copy()

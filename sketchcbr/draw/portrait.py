@@ -13,7 +13,7 @@ from sketchcbr.draw.plan import Plan
 from sketchcbr.draw.strokes import Hand, Strokes
 from sketchcbr.draw.tone import Tones, tones
 from sketchcbr.draw.trace import claim, press, trace
-from sketchcbr.geometry import blur, doubled, ramp
+from sketchcbr.geometry import blur, doubled, percentile, ramp
 
 BLACKEST = 0.95  # Graphite is never quite black.
 CLOTH_RELIEF, CLOTH_RUBBED = 0.9, 0.6  # How far cloth follows the photo's light and dark, and shows no strokes
@@ -143,7 +143,7 @@ def teeth(plan: Plan, hand: Hand) -> np.ndarray:
     mouth = doubled(plan.seen.mouth[top : top + height, left : left + width])
     light, wide_open = texture.fine_light[box], mouth > 0.8
     skin = np.average(texture.light, weights=plan.seen.face + 1e-9)
-    brightest = np.percentile(light[wide_open], 85) if wide_open.sum() > LEAST_TEETH else max(light.max(), skin)
-    darkest = np.interp(hand.darkness * np.percentile(plan.ink[::3, ::3], 99.5), (0, 1), THROAT)
+    brightest = percentile(light[wide_open], 85) if wide_open.sum() > LEAST_TEETH else max(light.max(), skin)
+    darkest = np.interp(hand.darkness * percentile(plan.ink[::3, ::3], 99.5), (0, 1), THROAT)
     ink[box] = mouth * darkest * (ramp(brightest - light, *TEETH) + GAPS * texture.creases[box].clip(0))
     return ink

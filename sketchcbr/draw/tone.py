@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sketchcbr.geometry import blur, local_mean, ramp
+from sketchcbr.geometry import blur, local_mean, percentile, ramp
 from sketchcbr.see.observe import Observed
 
 # The optical density of hair from white to black, in units of the artist's usual density for hair
@@ -44,8 +44,8 @@ def tones(seen: Observed, ink: np.ndarray, imagined: np.ndarray) -> Tones:
 
 def _usual_density(seen: Observed, ink: np.ndarray, imagined: np.ndarray) -> float:
     hair = (seen.parts.hair + seen.parts.beard)[::2, ::2] > 0.8
-    in_hair = np.percentile(imagined[::2, ::2][hair], 70) if hair.sum() > 50 else 0
-    darkest = np.percentile(ink[seen.features >= 0.5 * seen.features.max()], 95)
+    in_hair = percentile(imagined[::2, ::2][hair], 70) if hair.sum() > 50 else 0
+    darkest = percentile(ink[seen.features >= 0.5 * seen.features.max()], 95)
     return float(_density(np.maximum(in_hair, LEAST_USUAL * darkest)))
 
 
@@ -57,7 +57,7 @@ def _skin(seen: Observed, imagined: np.ndarray) -> np.ndarray:
     """The features and dark frames keep their ink. On bare skin the guide would take a shadow for hair."""
     parts = seen.parts
     bare = imagined[(parts.skin * seen.face * (1 - seen.features)) > 0.5]
-    deepest = SHADOW + 2 * float(np.percentile(bare, 30) if bare.size else 0)  # More for an artist who shades all skin
+    deepest = SHADOW + 2 * (percentile(bare, 30) if bare.size else 0)  # More for an artist who shades all skin
     beside_dark = ramp(blur(parts.hair + seen.cloth, 4), 0.05, 0.4)
     shadow = deepest * np.tanh(imagined / deepest) * (1 - HALO * beside_dark)
     kept = np.maximum(seen.features * seen.face, parts.glasses * ramp(seen.texture.darkness, *DARK_FRAME))

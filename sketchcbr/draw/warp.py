@@ -55,8 +55,9 @@ class Warp:
     def backward(self, fineness: int = 1) -> np.ndarray:
         """Return the (fH, fW, 2) map for `remap` that moves pictures with `fineness` pixels to one of the canvas."""
         cell, (height, width) = CELL * fineness, np.multiply(self.shape[:2], fineness)
-        travel = cv2.resize(self._travel(-1) * fineness, None, fx=cell, fy=cell)
-        return pixel_grid((height, width)) + travel[cell : cell + height, cell : cell + width]
+        nodes = (pixel_grid(self.current.shape) - 0.5) * cell - 0.5
+        places = cv2.resize(nodes + self._travel(-1) * fineness, None, fx=cell, fy=cell)
+        return places[cell : cell + height, cell : cell + width]
 
     def picture(self, picture: np.ndarray) -> np.ndarray:
         """Move a picture of ink that spans the canvas. Its cubic keeps fine hatching, which would fade in bands."""

@@ -83,8 +83,8 @@ def direction(ink: np.ndarray, sigma: float = 2.5) -> np.ndarray:
 
     The vector is as long as the lines are parallel and strong, at most 1.
     """
-    tensor = blur(cv2.merge(structure(ink)), sigma)
-    return tensor[..., :2] / (tensor[..., 2:] + 4e-4)
+    cosine, sine, energy = (blur(part, sigma) for part in structure(ink))
+    return cv2.merge([cosine / (energy + 4e-4), sine / (energy + 4e-4)])
 
 
 def unfold(blocks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

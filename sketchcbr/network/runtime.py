@@ -40,20 +40,28 @@ def session(network: "Network") -> Any:
 def to_onnx(network: "Network") -> bytes:
     """Return a ModelProto whose values are named by their layers' numbers."""
     nodes, constants = [], {"twice": np.array([1, 1, 2, 2])}
-    for n, layer in enumerate(network.layers, 1):
+    needed = {str(len(network.layers))}
+    for n, layer in reversed(list(enumerate(network.layers, 1))):
+        if str(n) not in needed:
+            continue
         reads = [str(read) for read in layer.reads]
         if layer.kernel is not None and layer.bias is not None:
-            constants |= (weights := {f"kernel{n}": layer.kernel, f"bias{n}": layer.bias})
-            _, each, size, _ = layer.kernel.shape
-            groups = network.shapes[layer.reads[0]].channels // each
-            settings = {"group": groups, "pads": [size // 2] * 4, "strides": [layer.stride] * 2}
+            (source,), kernel, (out, each, size, _) = layer.reads, layer.kernel, layer.kernel.shape
+            groups, reach = network.shapes[source].channels // each, 1
+            if source and groups == 1 and (before := network.layers[source - 1]).operation == "fold":
+                # A kernel twice as wide reads the unfolded picture, which spares three copies of it.
+                kernel = kernel.reshape(out, 2, 2, -1, size, size).transpose(0, 3, 4, 1, 5, 2)
+                kernel, reads, reach = kernel.reshape(out, -1, 2 * size, 2 * size), [str(before.reads[0])], 2
+            constants |= (weights := {f"kernel{n}": kernel, f"bias{n}": layer.bias})
+            settings = {"group": groups, "pads": [size // 2 * reach] * 4, "strides": [layer.stride * reach] * 2}
             nodes.append(_node("Conv", [*reads, *weights], str(n), settings))
         else:
             operator, settings = _OPERATORS[layer.operation]
             nodes.append(_node(operator, reads + ["", "twice"] * (operator == "Resize"), str(n), settings))
+        needed.update(reads)
     first, last = (_value(str(n), network.shapes[n].channels) for n in (0, len(network.layers)))
     tensors = [_tensor(name, values) for name, values in constants.items()]
-    graph = _message({1: nodes, 2: "network", 5: tensors, 11: first, 12: last})
+    graph = _message({1: nodes[::-1], 2: "network", 5: tensors, 11: first, 12: last})
     return _message({1: _IR_VERSION, 7: graph, 8: _message({2: _OPSET})})
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sketchcbr.geometry import blur, fill, gradient, local_mean, magnitude, pixel_grid, ramp, remap
+from sketchcbr.geometry import blur, gradient, local_mean, magnitude, percentile, pixel_grid, ramp, remap, soft_fill
 from sketchcbr.recall.cases import Cases, MeanFace
 from sketchcbr.recall.retrieve import Choice, compose, shares
 from sketchcbr.see import landmarks
@@ -45,21 +45,21 @@ class Sitting(NamedTuple):
 def sitting_of(view: View, mean: MeanFace, imagined: np.ndarray) -> Sitting:
     """Bring a view, and the ink imagined for it, to the mean face."""
     positions = mean.to_mean(view.points)
-    free, lips, eyes = (remap(own, positions) for own in _openings(view))
+    free, lips, eyes = (remap(own, positions) for own in openings(view))
     free *= 1 - mean.regions[_MOUTH].weight * (1 - lips)
     turn = float(np.interp(landmarks.yaw(np.column_stack([view.mesh, view.depth])), TURNED, (1, 0)))
     return Sitting(remap(imagined, positions), free * turn * _facing(positions), eyes)
 
 
 @per_view
-def _openings(view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def openings(view: View) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return, on the canvas, where cases may draw at all, where the mouth's may, and what lies between the lids."""
     seen, parts, mesh = observe(view), view.parts, view.mesh
     frames = ramp(blur(parts.glasses, 1), *COVERED) * (1 - _within(view, *mesh[list(landmarks.EYES)], margin=4))
     covered = ramp(seen.hidden + parts.hair + parts.beard + parts.headwear + parts.background, *COVERED)
     free = (1 - np.maximum(covered, frames)) * (1 - _within(view, mesh[landmarks.MOUTH], margin=1))
-    eyes = blur(fill(view.shape, *mesh[list(landmarks.EYES)]), 0.7) ** 2
-    moustache = blur(fill(view.shape, mesh[[*landmarks.NOSE_BASE, *landmarks.UPPER_LIP[::-1]]]), 1)
+    eyes = soft_fill(view.shape, 0.7, *mesh[list(landmarks.EYES)]) ** 2
+    moustache = soft_fill(view.shape, 1, mesh[[*landmarks.NOSE_BASE, *landmarks.UPPER_LIP[::-1]]])
     free *= ramp(moustache, 0.85, 0.45)
     lips = _within(view, mesh[landmarks.LIPS], mesh[[*landmarks.NOSE_BASE, 4]], margin=1.2)
     return free, lips, eyes
@@ -72,7 +72,7 @@ def _facing(positions: np.ndarray) -> np.ndarray:
 
 
 def _within(view: View, *outlines: np.ndarray, margin: float) -> np.ndarray:
-    return ramp(blur(fill(view.shape, *outlines), margin), 0.03, 0.3)
+    return ramp(soft_fill(view.shape, margin, *outlines), 0.03, 0.3)
 
 
 def adapt(cases: Cases, choices: Sequence[Sequence[Choice]], sitting: Sitting) -> np.ndarray:
@@ -83,7 +83,7 @@ def adapt(cases: Cases, choices: Sequence[Sequence[Choice]], sitting: Sitting) -
     lines = (own - skin).clip(0)
     drawn = (case - under).clip(0) / (1.01 - under) * cases.face.spread(_fading(cases, choices))
     nearby = _nearby(lines)
-    borne_out = ramp(nearby / (np.percentile(lines, 98) + 1e-3), *BORNE_OUT)
+    borne_out = ramp(nearby / (percentile(lines, 98) + 1e-3), *BORNE_OUT)
     drawn = np.minimum(drawn, lines + drawn * borne_out)  # Another's spectacles and wrinkles stay behind.
     lacking = (FAINTEST * nearby - _nearby(drawn)).clip(0) / (nearby + 1e-3)
     ink = skin + drawn + lacking * lines
@@ -124,4 +124,4 @@ def _slid_onto(own: np.ndarray, case: np.ndarray) -> np.ndarray:
 
 def _levelled(ink: np.ndarray) -> np.ndarray:
     """Return uint8 ink in which a light hand and a heavy one look alike."""
-    return cv2.convertScaleAbs(np.sqrt(ink.clip(0) / (np.percentile(ink, 98) + 0.05) + 0.03), alpha=210)
+    return cv2.convertScaleAbs(np.sqrt(ink.clip(0) / (percentile(ink, 98) + 0.05) + 0.03), alpha=210)

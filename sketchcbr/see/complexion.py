@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sketchcbr.geometry import fill, ramp
+from sketchcbr.geometry import fill, percentile, ramp
 from sketchcbr.see import landmarks
 from sketchcbr.see.observe import observe
 from sketchcbr.see.view import View, per_view, skin_colour
@@ -17,6 +17,6 @@ def complexion(view: View) -> float:
     seen = observe(view)
     darkness = np.average(seen.texture.darkness, weights=seen.face * seen.parts.skin * (1 - seen.features) + 1e-9)
     openings = fill(view.shape, *(view.mesh[outline] for outline in (*landmarks.EYES, landmarks.MOUTH))) > 0.9
-    whites = np.percentile(view.rgb[openings].mean(1), 92) if openings.any() else 0
+    whites = percentile(view.rgb[openings].mean(1), 92) if openings.any() else 0
     beside = skin_colour(view.rgb, view.mesh).mean() * 0.92 / (whites + 1)  # Its points are a little better lit.
     return float(max(ramp(beside, *BESIDE_WHITES) * ramp(darkness, *IN_PHOTO), ramp(darkness, *SURELY)))

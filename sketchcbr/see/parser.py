@@ -1,5 +1,6 @@
 """The parser: a small network that tells the parts of one person from each other, and from all else."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,7 +10,7 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from sketchcbr.geometry import fill, pixel_grid, resample, transform, zoom
+from sketchcbr.geometry import fill, percentile, resample, transform, zoom
 from sketchcbr.network.layout import Network, read_network
 from sketchcbr.see import landmarks
 
@@ -96,10 +97,10 @@ def parse(photo: np.ndarray, place: Place) -> Parsed:
 
 def _favour_hair(scores: np.ndarray) -> None:
     """Training shows far more headscarves than life does. Undo that, between hair and headwear alone."""
-    pair = [PARTS.index("hair"), PARTS.index("headwear")]
-    hair, headwear = scores[pair]
-    shifted = np.stack([hair + HAIR_ODDS, headwear])
-    scores[pair] = shifted + np.logaddexp(hair, headwear) - np.logaddexp(*shifted)
+    hair, headwear = scores[PARTS.index("hair")], scores[PARTS.index("headwear")]
+    gained = np.log(1 + (math.exp(HAIR_ODDS) - 1) * expit(hair - headwear))  # By both together
+    hair += HAIR_ODDS - gained
+    headwear -= gained
 
 
 def _whole(person: np.ndarray, face: np.ndarray) -> np.ndarray:
@@ -116,16 +117,16 @@ def _whole(person: np.ndarray, face: np.ndarray) -> np.ndarray:
 
 def planes(rgb: np.ndarray, middle: np.ndarray, outline: np.ndarray) -> dict[str, np.ndarray]:
     """Return the network's inputs: the colours, from −2 to 2, and where each pixel lies from the sitter's face."""
-    white = max(np.percentile(rgb[::4, ::4], 99), 40)  # A dim photo is brightened.
-    red, green, blue = cv2.split(rgb * np.float32(4 / white) - 2)
-    across, down = cv2.split((pixel_grid(rgb.shape) - middle.astype(np.float32)) / (2 * UNIT))
+    white = max(percentile(rgb[::4, ::4], 99), 40)  # A dim photo is brightened.
+    red, green, blue = (plane * np.float32(4 / white) - 2 for plane in cv2.split(rgb))
+    axes = (np.float32((np.arange(side) - at) / (2 * UNIT)) for side, at in zip(rgb.shape[1::-1], middle, strict=True))
+    across, down = np.meshgrid(*axes, copy=False)
     face = fill(rgb.shape, outline)
     return {"red": red, "green": green, "blue": blue, "across": across, "down": down, "face": face}
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
     """Return float32 shares, which sum to 1 along the first axis."""
-    odds = scores.astype(np.float32)
-    odds -= odds.max(0)
-    np.exp(odds, out=odds)
+    odds = np.asarray(scores, np.float32)
+    odds = cv2.exp((odds - odds.max(0)).reshape(len(odds), -1)).reshape(odds.shape)
     return np.divide(odds, odds.sum(0), out=odds)

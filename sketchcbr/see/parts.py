@@ -38,9 +38,10 @@ def person_mask(parsed: Parsed, rgb: np.ndarray, from_photo: np.ndarray) -> np.n
 
 def parts_of(parsed: Parsed, rgb: np.ndarray, from_photo: np.ndarray, person: np.ndarray) -> Parts:
     """Divide `person` among the parts. A wisp that the parser took for background goes to its next best guess."""
-    to_picture, peaks = chain(invert(parsed.from_photo), from_photo), softmax(parsed.scores).max((1, 2))
+    scores = parsed.scores.astype(np.float32)
+    to_picture, peaks = chain(invert(parsed.from_photo), from_photo), softmax(scores).max((1, 2))
     present = [n for n, name in enumerate(PARTS) if name == "skin" or (name != "background" and peaks[n] > PRESENT)]
-    coarse = softmax(1.5 * parsed.scores[present])  # A little surer than it is, or faint parts would veil the rest.
+    coarse = softmax(1.5 * scores[present])  # A little surer than it is, or faint parts would veil the rest.
     shares = {PARTS[n]: resample(own, to_picture, rgb.shape) for n, own in zip(present, coarse, strict=True)}
     if "hair" in shares:  # The hairline has wisps too.
         rough = shares.pop("hair")

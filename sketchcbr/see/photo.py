@@ -50,6 +50,8 @@ def load_photo(source: Source, side: int = 1000) -> np.ndarray:
     try:
         if isinstance(given, Path):
             return _read(given, side)
+        if isinstance(given, np.ndarray) and _is_ready(given, side):
+            return given.copy()
         return _flatten(_from_array(given) if isinstance(given, np.ndarray) else given, side)
     except PhotoError:
         raise
@@ -124,6 +126,10 @@ def _decode_unended(jpeg: bytes, side: int) -> np.ndarray:
     if not np.array_equal(plain, padded):
         raise EOFError
     return plain
+
+
+def _is_ready(pixels: np.ndarray, side: int) -> bool:
+    return pixels.dtype == np.uint8 and pixels.shape[2:] == (3,) and pixels.size > 0 and max(pixels.shape) < 2 * side
 
 
 def _from_array(pixels: np.ndarray) -> Image.Image:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from sketchcbr.compiled import kernel
-from sketchcbr.geometry import blur, doubled, gradient, magnitude, ramp, shrunk, structure
+from sketchcbr.geometry import blur, doubled, gradient, magnitude, percentile, ramp, shrunk, structure
 from sketchcbr.see.view import View
 
 FLOOR = 0.1  # Of white. It keeps the noise of deep shadow from growing without bound in log lightness.
@@ -44,23 +44,22 @@ def texture_of(view: View) -> Texture:
     creases = (doubled(blur(light, 1.6)) - blur(fine_light, 0.7)) / doubled(contrast)
     slopes = gradient(blur(cv2.LUT(view.rgb, logarithm), 1.0))
     edges = np.sqrt(cv2.transform(slopes[0] ** 2 + slopes[1] ** 2, np.full((1, 3), 1 / 3, np.float32)))
-    darkness = (1 + FLOOR - np.exp(light)).clip(0, 1)
+    darkness = (1 + FLOOR - cv2.exp(light)).clip(0, 1)
     return Texture(darkness, light, fine_light, flow, sweep, order, _combed(creases.clip(-1, 1), flow), edges)
 
 
 def _extremes(view: View) -> tuple[float, float]:
     """Return the greys that stand for black and white, which a dim or hazy photo does not reach."""
-    person = view.mask[::3, ::3] >= 0.5 * view.mask.max()
-    sample = view.rgb[::3, ::3]
-    black, white = np.percentile(sample[person].mean(1), 0.5), np.percentile(np.maximum.reduce(cv2.split(sample)), 98)
-    return min(0.8 * float(black), 70.0), max(0.25 * 255 + 0.75 * float(white), 130.0)
+    mask, sample = view.mask[::3, ::3], np.stack(cv2.split(view.rgb))[:, ::3, ::3]
+    black, white = percentile(sample.mean(0)[mask >= 0.5 * mask.max()], 0.5), percentile(sample.max(0), 98)
+    return min(0.8 * black, 70.0), max(0.25 * 255 + 0.75 * white, 130.0)
 
 
 def _combed(creases: np.ndarray, flow: np.ndarray) -> np.ndarray:
     """Average (2H, 2W) creases along the flow, which keeps strands and wrinkles and loses pores and noise."""
     turn = 0.5 * cv2.phase(flow[0], flow[1])
     combed = np.zeros_like(creases)
-    _along(creases.ravel(), np.cos(turn), np.sin(turn), combed.ravel())
+    _along(creases.ravel(), *cv2.polarToCart(None, turn), combed.ravel())
     return combed
 
 

@@ -1,5 +1,6 @@
 """Frame a sitter on a canvas where every face has the same size, and even out the light."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, wraps
@@ -65,15 +66,18 @@ class View:
 def per_view(make: Callable[[Key], Kept]) -> Callable[[Key], Kept]:
     """Keep a function's result for a view, or for what is `Observed` in one, so that further styles come sooner.
 
-    It is kept for as long as the argument lives, so it must not refer to it.
+    It is kept for as long as the argument lives, so it must not refer to it. A thread that asks for what another is
+    working out waits for it.
     """
     kept: WeakKeyDictionary[Key, Kept] = WeakKeyDictionary()
+    turns: WeakKeyDictionary[Key, threading.Lock] = WeakKeyDictionary()
 
     @wraps(make)
     def once(view: Key) -> Kept:
-        if view not in kept:
-            kept[view] = make(view)
-        return kept[view]
+        with turns.setdefault(view, threading.Lock()):
+            if view not in kept:
+                kept[view] = make(view)
+            return kept[view]
 
     return once
 
