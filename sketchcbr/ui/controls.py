@@ -7,10 +7,24 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict
 
 from sketchcbr.errors import OptionError
-from sketchcbr.options import DPI, MINUTES, ORIENTATIONS, PAGES, PAINTS, PEN, SIZE, SIZES, Options, limits
+from sketchcbr.options import (
+    DPI,
+    MINUTES,
+    ORIENTATIONS,
+    PAGES,
+    PAINTS,
+    PEN,
+    PLOT_PAGE,
+    PRINT_PAGE,
+    SIZE,
+    SIZES,
+    Options,
+    limits,
+)
 
 JOBS = ("artist", "adjust", "brush", "colours", "print", "plot")
 VIEWS = {"portrait": "Portrait", "slider": "Before and after", "styles": "All styles"}
+SHEETS = {"print": PRINT_PAGE, "plot": PLOT_PAGE}  # The jobs that are on a sheet, and theirs until one is chosen
 _METHODS = {
     "portrait": "Whole portrait",
     "cbr": "Blended cases (Jin, Xu and Geng)",
@@ -21,7 +35,7 @@ _METHODS = {
 _OWN = {"": "Artist's own"}
 _PAPERS = {"#ffffff": "White", "#f6ecd6": "Cream", "#f7dcd8": "Rose", "#d9e7f2": "Sky", "#1e2a3a": "Slate"}
 _INKS = {"#111111": "Black", "#5a3a22": "Sepia", "#9c2f1b": "Red chalk", "#1f4d3a": "Green", "#223366": "Navy"}
-_ON_PAPER = ("dpi", "margin", "orientation")
+_OF_A_SHEET = ("page", "caption", "dpi", "margin", "orientation")
 
 
 class Control(NamedTuple):
@@ -62,10 +76,10 @@ _OPTIONS = [
     _choice("size", "Size of the download", {str(size): f"{size} px" for size in (SIZE, 2 * SIZE, SIZES[-1])}),
     _choice("paper", "Paper", _OWN | {"none": "None: cut out"} | _PAPERS),
     _choice("ink", "Ink", _OWN | _INKS),
-    _choice("page", "Paper size", {"": "None"} | _titled(PAGES)),
+    _choice("page", "Paper size", _titled(PAGES)),
     _choice("orientation", "Orientation", _titled(ORIENTATIONS)),
     Control("caption", "Caption", _help("caption"), "", limits={"maxlength": 500}),  # More would not fit in a header.
-    _number("dpi", "Resolution, dpi", 1, DPI),
+    _number("dpi", "Dots per inch", 1, DPI),
     _number("margin", "Margin, mm", "any", ""),
     _number("pen", "Pen, mm", 0.05, PEN),
     _number("minutes", "Minutes", 0.5, f"{MINUTES:g}"),
@@ -91,11 +105,13 @@ class Controls(BaseModel):
         """Return the options that are given by controls in sight or in force."""
         sent = self.model_extra or {}
         given = {own.name: sent[own.name] for own in _OPTIONS if sent.get(own.name, "") != ""}
-        unused = ("size",) if "page" in given else _ON_PAPER
-        given = {name: value for name, value in given.items() if name not in unused}
-        if self.job == "plot":  # An SVG has no pixels, so the very plot that is shown can be saved.
-            return {"pen": PEN, "minutes": MINUTES} | given | {"size": SIZE, "dpi": None}
-        return given | {"pen": None, "minutes": None}
+        if self.job not in SHEETS:
+            return {name: given[name] for name in given if name not in _OF_A_SHEET} | {"pen": None, "minutes": None}
+        given.setdefault("page", SHEETS[self.job])
+        if self.job == "print":
+            return given | {"size": None, "pen": None, "minutes": None}
+        # An SVG has no pixels, so the very plot that is shown can be saved. Its paper is whatever lies in the plotter.
+        return {"pen": PEN, "minutes": MINUTES} | given | {"size": SIZE, "dpi": None, "paper": None}
 
 
 def accepted(values: dict[str, Any], last: Options, show: Callable[[Options], None]) -> tuple[Options, dict[str, str]]:

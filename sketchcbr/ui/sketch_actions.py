@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from sketchcbr import Result, SketchError
 from sketchcbr.memory import WORK
-from sketchcbr.options import MAX_POINTS, PLOT_PAGE, Options
+from sketchcbr.options import MAX_POINTS, Options
 from sketchcbr.pipeline import can_draw, default_artist
 from sketchcbr.see.examples import EXAMPLES, example
 from sketchcbr.ui import casebook, needs
@@ -124,7 +124,7 @@ def _show(
         "stage": _stage(state, order, name, controls, gallery),
         "strokes": fragments.strokes(len(state.brush), state.can_undo),
         "avatars": fragments.avatars(state.picture(order, _portrait)) if controls.job == "colours" else "",
-        "plot-time": fragments.plot_time(state.draw(order).plot, options.page or PLOT_PAGE),
+        "plot-time": fragments.plot_time(state.draw(order).plot, options.page),
     }
     if name != controls.artist:
         slots["stage"] += fragments.notice(_STAND_IN.format(controls.artist, name))

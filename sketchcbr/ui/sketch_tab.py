@@ -6,7 +6,7 @@ import gradio as gr
 
 from sketchcbr.see.examples import EXAMPLES
 from sketchcbr.see.photo import MAX_BYTES
-from sketchcbr.ui.controls import CONTROLS, JOBS, VIEWS
+from sketchcbr.ui.controls import CONTROLS, JOBS, SHEETS, VIEWS
 from sketchcbr.ui.events import bare, send, slot
 from sketchcbr.ui.gallery import Gallery
 from sketchcbr.ui.markup import TEMPLATES, fragments
@@ -24,7 +24,7 @@ def sketch_tab(gallery: Gallery) -> gr.Radio:
             with gr.Column(elem_id="gallery"):
                 artist = artist_picker(gallery)
                 slot("credit")
-            bare(_html.panels(CONTROLS), elem_id="options")
+            bare(_html.panels(CONTROLS, SHEETS), elem_id="options")
         with gr.Column(scale=3, min_width=280, elem_id="outputs"):
             bare(_html.strip("view", "View", VIEWS), elem_id="views")
             slot("stage-problem")

@@ -33,7 +33,7 @@ def steps_tab(backend: Backend, tab: gr.Tab) -> None:
     player = Player(backend.visits)
     with gr.Row(equal_height=True):
         play = gr.Button("Play", variant="primary", scale=0, min_width=90)
-        slider = gr.Slider(1, 2, 1, step=1, label="Step", scale=1, min_width=180)
+        slider = gr.Slider(1, 2, 1, step=1, label="Step", buttons=[], scale=1, min_width=180)
     title = gr.HTML(padding=False, elem_id="step-title")
     with gr.Row(equal_height=False):
         with gr.Column(min_width=300):

@@ -66,8 +66,7 @@ def test_the_snapshot_preview_and_portrait_agree_and_the_camera_ends_however_the
 
 def test_a_phone_mirrors_its_front_camera_alone_and_keeps_the_portrait_if_no_face_is_in_view(phone):
     phone.evaluate(WATCH)
-    press(phone, "Try Grace Hopper")
-    before, picture = shown(phone), phone.locator("#preview img")
+    picture = phone.locator("#preview img")
     start(phone)
     expect(picture).to_be_in_viewport(ratio=0.95)
     for button, facing, scale in (
@@ -78,7 +77,10 @@ def test_a_phone_mirrors_its_front_camera_alone_and_keeps_the_portrait_if_no_fac
         press(phone, button)
         expect(picture).to_have_css("scale", scale)
         assert phone.evaluate(RUNNING) == [facing]
-    press(phone, "Stop")
+    press(phone, "Draw the full portrait")
+    expect(phone.locator("#stage img")).to_be_in_viewport(ratio=1)
+    before = shown(phone)
+    tab(phone, "Live")
     phone.evaluate(BLANK)
     press(phone, "Start the camera")
     with phone.expect_response(lambda response: response.status == 204):

@@ -58,9 +58,12 @@ def test_a_couple_is_ticked_printed_and_plotted(page, two_people):
     expect(right).to_be_checked()
     page.locator("#thumbnail .face").first.click()
     expect(left).to_be_checked()
-    job(page, "Print")
+    for name, sheet in (("Plot", "A5"), ("Print", "A4")):
+        job(page, name)
+        expect(page.get_by_role("radio", name=sheet)).to_be_checked()
+    expect(page.locator("#stage .print")).to_be_visible()
     pick(page, "Paper size", "A5")
-    fill(page, "Resolution", 150)
+    fill(page, "Dots per inch", 150)
     fill(page, "Caption", caption := "Zoë & Ирина <b>")
     printed = Image.open(saved(page, "Save PNG"))
     couple = sketch(find_sitters(two_people), page="A5", dpi=150, caption=caption)
@@ -68,7 +71,7 @@ def test_a_couple_is_ticked_printed_and_plotted(page, two_people):
     assert printed.info["dpi"] == pytest.approx((150, 150), abs=0.1)
     assert distance(before := shown(page), printed) < 1
     assert saved(page, "Save PDF").read_bytes().startswith(b"%PDF")
-    for label, name, bad, good in (("Resolution", "dpi", 5000, 150), ("Caption", "caption", "🎂", "")):
+    for label, name, bad, good in (("Dots per inch", "dpi", 5000, 150), ("Caption", "caption", "🎂", "")):
         fill(page, label, bad)
         expect(page.locator(f"#{name}-problem p")).to_be_visible()
         assert same(shown(page), before)
@@ -76,7 +79,12 @@ def test_a_couple_is_ticked_printed_and_plotted(page, two_people):
         expect(page.locator("#save-problem")).to_contain_text("Nothing was saved")
         fill(page, label, good)
         expect(page.get_by_role("alert")).to_have_count(0)
+    fill(page, "Caption", "Not on an avatar")
+    job(page, "Colours")
+    pick(page, "Paper", "cut out")
+    assert same(Image.open(saved(page, "Save PNG")), sketch(find_sitters(two_people), paper="none").image)
     job(page, "Plot")
+    fill(page, "Caption", "")
     fill(page, "Minutes", 3)
     svg, plotted = saved(page, "Save SVG"), couple.changed(dpi=None, size=1024, caption="", minutes=3)
     assert svg.read_text().startswith(to_svg(plotted.page, str(plotted.plot))) and same(shown(page), plotted.image)
@@ -132,6 +140,11 @@ def test_on_a_phone_the_portrait_comes_into_view_is_brushed_and_shared(phone, tw
         settle(phone)
         assert not phone.locator(TAPPED).evaluate_all(TOO_SMALL)
         assert phone.evaluate("document.documentElement.scrollWidth") == 390
+    job(phone, "Print")
+    fill(phone, "Dots per inch", 1)
+    expect(phone.locator("#dpi-problem p")).to_be_in_viewport(ratio=0.9)
+    job(phone, "Brush")
+    settle(phone)
     phone.get_by_role("radio", name="Tongue").scroll_into_view_if_needed()
     expect(phone.locator("#stage img")).to_be_in_viewport(ratio=1)
     touch, top = phone.context.new_cdp_session(phone), phone.evaluate("scrollY")

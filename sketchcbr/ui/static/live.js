@@ -42,6 +42,6 @@ Object.assign(commands, {
     button.ariaDisabled = false;
     if (!reply || reply.problem || !webcam.run) return;
     webcam.stop();
-    $("#sketch-tab-button").click();
+    openSketchTab();
   },
 });

@@ -2,7 +2,8 @@
 const OPTION = "sketch-options input[name]";
 
 function showOptions() {
-  const values = sketch.controls ?? {}, job = values.job ?? "artist";
+  const job = sketch.controls?.job ?? "artist", sheets = JSON.parse($("[data-sheets]")?.dataset.sheets ?? "{}");
+  const values = {page: sheets[job], ...sketch.controls};
   for (const input of $$(OPTION)) {
     const value = values[input.name];
     if (value === undefined) continue;  // It keeps its default.
@@ -28,10 +29,17 @@ document.addEventListener("input", ({target}) => {
   if (target.name === "job") revealJobs("start");
 });
 
+function chooseArtist(name) {
+  $(`#sketch .artists input[value="${CSS.escape(name)}"]`)?.click();
+  setOptions({view: "portrait"});
+}
+
 Object.assign(commands, {
   again: () => setOptions({seed: String((Math.floor($("#option-seed").value) || 0) + 1)}),
-  enlarge({value}) {  // To enlarge a style is to choose it, so that Save gives it too.
-    $(`#sketch .artists input[value="${CSS.escape(value)}"]`)?.click();
-    setOptions({view: "portrait"});
+  enlarge: ({value}) => chooseArtist(value),  // To enlarge a style is to choose it, so that Save gives it too.
+  async drawWith({value}) {
+    await openSketchTab();
+    setOptions({job: "artist"});
+    chooseArtist(value);
   },
 });

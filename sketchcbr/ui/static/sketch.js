@@ -73,7 +73,9 @@ class Sketch extends Channel {
 
   show(action, reply) {
     offer(null);
+    const known = $$("#options .problem");
     super.show(action, reply);
+    $$("#options .problem").find(problem => !known.includes(problem))?.scrollIntoView({block: "nearest"});
     showStrokes();
     if (NEW_SITTERS.includes(action.do) && !action.again && !reply.problem) revealJobs("nearest");
     if (this.queue.length) return;
@@ -101,6 +103,13 @@ function choosePeople() {
 // On a phone the jobs lie under the portrait. At the window's end they bring that into view, at its start their controls.
 function revealJobs(block) {
   if (matchMedia("(max-width: 640px)").matches) $("#jobs").scrollIntoView({block, behavior: "smooth"});
+}
+
+async function openSketchTab() {
+  $("#sketch-tab-button").click();
+  while (!inView()) await pause(0.05);
+  scrollTo(0, 0);
+  if ($("#stage img")) revealJobs("nearest");
 }
 document.documentElement.classList.toggle("no-fullscreen", !document.fullscreenEnabled);
 
