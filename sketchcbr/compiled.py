@@ -6,8 +6,10 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_ARITHMETIC = {"fastmath": True, "error_model": "numpy"}
 
 
 class _Cache(FunctionCache):
@@ -18,7 +20,12 @@ class _Cache(FunctionCache):
 
 def kernel(function: Function) -> Function:
     """Compile on first use, to run without the GIL. Indices go unchecked, so callers must be sure of them."""
-    compiled = numba.njit(nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_ARITHMETIC)(function)
     with suppress(RuntimeError):  # With nowhere to write, as under a read-only home, it compiles at each start.
         compiled._cache = _Cache(function)
     return compiled
+
+
+def inlined(function: Function) -> Function:
+    """Compile into the kernels that call it, which is sooner than as a kernel. Called from Python, it stays slow."""
+    return register_jitable(forceinline=True, **_ARITHMETIC)(function)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sketchcbr.compiled import kernel
+from sketchcbr.compiled import inlined, kernel
 from sketchcbr.draw.strokes import NO_STROKES, Hand, Strokes, heading, keep, read, smooth, taper
 
 SLANT = np.array([[[-0.37]], [[-0.93]]], np.float32)  # A right hand's hatching, as a doubled angle
@@ -91,7 +91,7 @@ def _hatch(
     return points[: ends[count]], ends[1 : count + 1]
 
 
-@kernel
+@inlined
 def grow(
     tone: np.ndarray,
     field: np.ndarray,
@@ -130,7 +130,7 @@ def grow(
     return good
 
 
-@kernel
+@inlined
 def _pay(owed: np.ndarray, x: float, y: float, amount: float) -> None:
     if 0 <= x < owed.shape[1] - 1 and 0 <= y < owed.shape[0] - 1:
         column, row = int(x), int(y)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.sparse import csr_array
 
-from sketchcbr.compiled import kernel
+from sketchcbr.compiled import inlined, kernel
 from sketchcbr.geometry import remap
 from sketchcbr.see import landmarks as mesh
 from sketchcbr.stored import array, require
@@ -151,7 +151,7 @@ def _search(
     return found
 
 
-@kernel
+@inlined
 def _posterior(
     strip: np.ndarray, curve: np.ndarray, controls: np.ndarray, mean: np.ndarray, whitening: np.ndarray
 ) -> float:

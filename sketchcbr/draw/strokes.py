@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from sketchcbr.compiled import kernel
+from sketchcbr.compiled import inlined
 from sketchcbr.geometry import transform
 
 
@@ -86,7 +86,7 @@ class Strokes:
 NO_STROKES = Strokes.of([])
 
 
-@kernel
+@inlined
 def read(image: np.ndarray, x: float, y: float) -> float:
     """Return an (H, W) image's value between its pixels, and 0 outside it."""
     if not (0 <= x < image.shape[1] - 1 and 0 <= y < image.shape[0] - 1):
@@ -97,7 +97,7 @@ def read(image: np.ndarray, x: float, y: float) -> float:
     return top + v * (image[row + 1, column] + u * (image[row + 1, column + 1] - image[row + 1, column]) - top)
 
 
-@kernel
+@inlined
 def heading(field: np.ndarray, x: float, y: float, dx: float, dy: float) -> tuple[float, float]:
     """Return the unit vector along a (2, H, W) field of doubled angles that is nearer to (dx, dy)."""
     cosine, sine = read(field[0], x, y) + 1e-9, read(field[1], x, y)
@@ -106,7 +106,7 @@ def heading(field: np.ndarray, x: float, y: float, dx: float, dy: float) -> tupl
     return (u, v) if u * dx + v * dy >= 0 else (-u, -v)
 
 
-@kernel
+@inlined
 def keep(stroke: np.ndarray, points: np.ndarray, ends: np.ndarray, count: int) -> int:
     """Add a stroke after the first `count` if there is room, and return the new count. `ends` starts with a 0."""
     if ends[count] + len(stroke) > len(points):
@@ -118,7 +118,7 @@ def keep(stroke: np.ndarray, points: np.ndarray, ends: np.ndarray, count: int) -
     return count + 1
 
 
-@kernel
+@inlined
 def smooth(values: np.ndarray, rounds: int) -> None:
     """Smooth a sequence in place, keeping its ends."""
     for _ in range(rounds):
@@ -127,7 +127,7 @@ def smooth(values: np.ndarray, rounds: int) -> None:
             before, values[n] = values[n], 0.25 * (before + values[n + 1]) + 0.5 * values[n]
 
 
-@kernel
+@inlined
 def taper(path: np.ndarray, reach: float) -> None:
     """Land and lift the pencil over `reach` points at the ends of an (n, 4) path."""
     for n in range(len(path)):

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sketchcbr.compiled import kernel
+from sketchcbr.compiled import inlined, kernel
 from sketchcbr.draw.strokes import Hand, Strokes, heading, keep, read, smooth, taper
 from sketchcbr.geometry import blur, magnitude
 
@@ -70,7 +70,7 @@ def _trace(
         first = _LONGEST - _follow(lines, field, taken, x, y, -dx, -dy, threshold, path[_LONGEST::-1])
         last = _LONGEST + _follow(lines, field, taken, x, y, dx, dy, threshold, path[_LONGEST::1])
         stroke = path[first : last + 1]
-        if len(stroke) < 4 or stroke[:, 3].sum() < 11 * threshold:
+        if len(stroke) < 4 or _ink(stroke) < 11 * threshold:
             continue
         claim(taken, stroke)
         for axis in range(2):
@@ -80,7 +80,16 @@ def _trace(
     return points[: ends[count]], ends[1 : count + 1]
 
 
-@kernel
+@inlined
+def _ink(stroke: np.ndarray) -> float:
+    """An array's own `sum` takes long to compile."""
+    total = 0.0
+    for point in stroke:
+        total += point[3]
+    return total
+
+
+@inlined
 def _follow(
     lines: np.ndarray,
     field: np.ndarray,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sketchcbr.compiled import kernel
+from sketchcbr.compiled import inlined, kernel
 
 BINS = 32
 BLOCKS = (0, 64, 64 + BINS, 64 + 2 * BINS)  # Where SURF, grey, direction and shape context start
@@ -47,7 +47,7 @@ def _appearance(image: np.ndarray, inside: np.ndarray) -> np.ndarray:
     return found
 
 
-@kernel
+@inlined
 def _sector(x: float, y: float) -> int:
     """Return which 32nd of a turn a vector lies in, several times sooner than an arctangent."""
     small, large = min(abs(x), abs(y)), max(abs(x), abs(y))
@@ -94,12 +94,12 @@ def shared_information(first: np.ndarray, second: np.ndarray) -> float:
     return 2 - 2 * _entropy(joint, len(first)) / apart if apart > 1e-9 else 0.0
 
 
-@kernel
+@inlined
 def _bin(value: float) -> int:
     return min(max(int(value * BINS), 0), BINS - 1)
 
 
-@kernel
+@inlined
 def _entropy(counts: np.ndarray, total: int) -> float:
     entropy = np.log(total)
     for count in counts:
