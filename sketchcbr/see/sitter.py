@@ -1,6 +1,7 @@
 """Find the people in a photo."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -22,6 +23,7 @@ MAX_YAW = 58  # Degrees; beyond it the mesh invents the hidden eye.
 MAX_FACES = 40
 PARTS_SIDE = 1024
 HUMAN = 0.5  # The parser's least chance that a face is a person's
+PLAIN = 0.1  # The share of the long side from which a box needs no closer look
 SURE = 0.6  # The detector's least score for a face that the mesh does not fit
 
 
@@ -76,12 +78,24 @@ class Sitter:
 
 def find_sitters(photo: Source, limit: int = MAX_FACES) -> list[Sitter]:
     """Return up to `limit` people who can be drawn, largest face first, or raise `FaceError`."""
-    rgb, boxes = _search(load_photo(photo))
+    upright, turn, boxes = _upright(load_photo(photo))
+    if limit == 1 and boxes[:, 2].max(initial=0) > PLAIN * max(upright.shape):  # Tiles would add only smaller faces.
+        with suppress(FaceError):
+            return _sitters_in(*_sharper(photo, upright, turn, boxes), limit)
+    return _sitters_in(*_sharper(photo, upright, turn, _with_far_faces(upright, boxes)), limit)
+
+
+def _sharper(photo: Source, rgb: np.ndarray, turn: int | None, boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the upright photo and its boxes, decoded again if a small face needs the pixels that were spared."""
     smallest = min(boxes[(boxes[:, 3] > SURE) | (np.arange(len(boxes)) == 0), 2], default=0)
-    if max(rgb.shape) >= 1000 and smallest < BOX * UNIT:
-        larger = load_photo(photo, 2000)  # Small faces need the pixels that the first decoding spared.
-        if larger.size != rgb.size:
-            rgb, boxes = _search(larger)
+    if max(rgb.shape) < 1000 or not 0 < smallest < BOX * UNIT:
+        return rgb, boxes
+    larger = load_photo(photo, 2000)
+    scale = max(larger.shape) / max(rgb.shape)
+    return larger if turn is None else cv2.rotate(larger, turn), boxes * (scale, scale, scale, 1, 1)
+
+
+def _sitters_in(rgb: np.ndarray, boxes: np.ndarray, limit: int) -> list[Sitter]:
     found: list[Sitter] = []
     company: list[np.ndarray] = []
     refusals = []
@@ -117,8 +131,8 @@ def _sitter_at(rgb: np.ndarray, box: np.ndarray, company: list[np.ndarray]) -> l
 
 def locate(rgb: np.ndarray) -> Iterator[Sitter]:
     """Yield the faces that the mesh fits, largest first, be they small, turned, drawn or no person's."""
-    rgb, boxes = _search(rgb)
-    return (Sitter(rgb, mesh) for box in boxes if (mesh := mesh_at(rgb, box)) is not None)
+    rgb, _, boxes = _upright(rgb)
+    return (Sitter(rgb, mesh) for box in _with_far_faces(rgb, boxes) if (mesh := mesh_at(rgb, box)) is not None)
 
 
 def largest_sitter(rgb: np.ndarray) -> Sitter | None:
@@ -128,17 +142,17 @@ def largest_sitter(rgb: np.ndarray) -> Sitter | None:
     return next((sitter for sitter in sitters if sitter.is_person), None)
 
 
-def _search(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the upright photo and its face boxes, largest first.
+def _with_far_faces(rgb: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """Return the boxes that were found in a whole photo, and any others, largest first.
 
     The detectors miss what is small in their view. So unless a face fills much of the photo, it is searched again
     in tiles that suit a child's face beside it.
     """
-    rgb, boxes = _upright(rgb)
     largest, side = boxes[:, 2].max(initial=0), max(rgb.shape)
     tiles = [tile for tile in (side // 2, side // 4) if tile >= max(192, 2 * largest)]
     found = [own for tile in tiles for own in _tiled_boxes(rgb, tile)]
-    return rgb, _distinct(np.vstack([boxes, *found]))[: 2 * MAX_FACES]
+    plain = boxes[:, 2] > PLAIN * side
+    return _distinct(np.vstack([boxes[~plain], *found]), boxes[plain])[: 2 * MAX_FACES]
 
 
 def mesh_at(rgb: np.ndarray, box: np.ndarray) -> np.ndarray | None:
@@ -152,19 +166,19 @@ def mesh_at(rgb: np.ndarray, box: np.ndarray) -> np.ndarray | None:
     return None
 
 
-def _upright(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Turn a photo that lies on its side or its head, and return it with its face boxes."""
+def _upright(rgb: np.ndarray) -> tuple[np.ndarray, int | None, np.ndarray]:
+    """Turn a photo that lies on its side or its head. Return it, with `cv2.rotate`'s code and its face boxes."""
 
     def confidence(boxes: np.ndarray) -> float:
         return float((boxes[:, 3] * (boxes[:, 4] > 0.6)).max(initial=0))
 
-    boxes = detect.face_boxes(rgb)
+    boxes, turn = detect.face_boxes(rgb), None
     if confidence(boxes) < 0.8:
         small = detect.thumbnail(rgb)
         turns = [confidence(detect.face_boxes(cv2.rotate(small, code))) for code in range(3)]
         if max(turns) > max(confidence(boxes) + 0.12, 0.7):
-            boxes = detect.face_boxes(rgb := cv2.rotate(rgb, int(np.argmax(turns))))
-    return rgb, _distinct(boxes)
+            boxes = detect.face_boxes(rgb := cv2.rotate(rgb, turn := int(np.argmax(turns))))
+    return rgb, turn, _distinct(boxes)
 
 
 def _tiled_boxes(rgb: np.ndarray, side: int) -> Iterator[np.ndarray]:
@@ -175,9 +189,9 @@ def _tiled_boxes(rgb: np.ndarray, side: int) -> Iterator[np.ndarray]:
         yield boxes[boxes[:, 3] > 0.65] + (left, top, 0, 0, 0)
 
 
-def _distinct(boxes: np.ndarray) -> np.ndarray:
-    """Keep the surest box of each face, largest first."""
-    kept: list[np.ndarray] = []
+def _distinct(boxes: np.ndarray, settled: Iterable[np.ndarray] = ()) -> np.ndarray:
+    """Return the `settled` boxes and the surest box of each other face, largest first."""
+    kept = list(settled)
     for box in boxes[np.argsort(-boxes[:, 3])]:
         if all(np.hypot(*(box[:2] - other[:2])) > 0.55 * max(box[2], other[2]) for other in kept):
             kept.append(box)
