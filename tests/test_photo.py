@@ -267,6 +267,12 @@ def test_no_face_and_a_tiny_face_are_told_apart(astronaut):
         find_sitters(Image.fromarray(astronaut).resize((110, 110)))
 
 
+def test_the_largest_face_is_the_same_whether_or_not_the_others_are_sought(data):
+    for name in ("group-office", "hard-hat-dim"):
+        photo = data / "portraits" / f"{name}-01.jpg"
+        np.testing.assert_array_equal(find_sitters(photo, 1)[0].mesh, find_sitters(photo)[0].mesh)
+
+
 def test_a_profile_is_refused_and_far_faces_are_found(data):
     with pytest.raises(FaceError, match="profile"):
         find_sitters(data / "portraits" / "profile-beanie-dim-01.jpg")

@@ -11,6 +11,7 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
+from sketchcbr.cores import halves
 from sketchcbr.errors import PhotoError
 from sketchcbr.memory import WORK
 from sketchcbr.see.formats import FORMATS, bytes_a_pixel, foreign_kind, lean_rows, without_texts
@@ -22,6 +23,7 @@ MAX_PIXELS = 120_000_000
 MAX_SIDE = 65_535
 _COPIES = 3  # Of a file in memory: as read, as mended, and the decoder's own
 _STRIP = 1_000_000  # Pixels converted at a time, since each conversion copies what it is given
+_COLOURS = 17 * np.indices((16, 16, 16)).T.reshape(64, 64, 3)  # On which a profile is tried
 _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 _TOO_MANY_PIXELS = f"This photo has over {MAX_PIXELS // 10**6} megapixels; scale it down and try again."
 _TO_UPRIGHT = {  # By EXIF orientation
@@ -201,8 +203,19 @@ def _opaque(image: Image.Image, white: int) -> Image.Image:
 
 
 def _to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
+    """Converting takes four times as long as decoding. So it uses both cores, unless the profile is sRGB already."""
     try:
-        srgb = ImageCms.createProfile("sRGB")
-        return ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
+        srgb, shared = ImageCms.createProfile("sRGB"), ImageCms.Flags.NOCACHE
+        convert = ImageCms.buildTransform(io.BytesIO(profile), srgb, image.mode, "RGB", flags=shared).apply
     except ImageCms.PyCMSError:  # Editors leave stale profiles behind, and viewers ignore them too.
         return image
+    if image.mode == "RGB" and np.abs(np.asarray(convert(_from_array(_COLOURS))) - _COLOURS).max() <= 1:
+        return image
+    converted, step = Image.new("RGB", image.size), max(1, _STRIP // (4 * image.width))
+
+    def rows(first: int, end: int) -> None:
+        for top in range(first, end, step):
+            converted.paste(convert(image.crop((0, top, image.width, min(top + step, end)))), (0, top))
+
+    halves(rows, image.height)
+    return converted
