@@ -1,14 +1,16 @@
 """Time every feature through the library, the command, the API and the page, beside its baselines.
 
-    pip install -e ".[test,trunk]"
-    python benchmarks/speed.py DATA [library command launch served stream training memory load votes]
+    pip install -e ".[test]"
+    python benchmarks/speed.py DATA [portrait library command drawings pairs network
+                                     launch served stream memory load votes]
 
-DATA holds portraits/, cuhk/ and fs2k/. TEST_POSTGRES adds PostgreSQL to the votes.
+DATA holds portraits/, cuhk/ and fs2k/. `network` needs PyTorch, and TEST_POSTGRES adds PostgreSQL to the votes.
 """
 
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -17,17 +19,20 @@ from PIL import Image, ImageOps
 from timing import jpegs, run, seconds, tell
 
 import sketchcbr
+from sketchcbr.artist.catalogue import shipped_names
 from sketchcbr.learn.fs2k import fs2k_pairs
 from sketchcbr.learn.matching import match_folder
 from sketchcbr.options import METHODS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # For the helpers that start the app and Chromium
 
+PHONE = "glasses-goatee-phone-fullsize-01"
+
 
 def unseen(data: Path) -> list[np.ndarray]:
     """Return 20 of FS2K's test photos at 1024 px."""
-    pairs = fs2k_pairs(data / "fs2k", "bold", "test")[:20]
-    return [np.asarray(ImageOps.pad(Image.open(pair.photo).convert("RGB"), (1024, 1024))) for pair in pairs]
+    chosen = fs2k_pairs(data / "fs2k", "bold", "test")[:20]
+    return [np.asarray(ImageOps.pad(Image.open(pair.photo).convert("RGB"), (1024, 1024))) for pair in chosen]
 
 
 def pix2pix() -> Callable:
@@ -46,17 +51,35 @@ def pix2pix() -> Callable:
     return torch.inference_mode()(lambda _: level(torch.rand(1, 3, 512, 512).to(memory_format=torch.channels_last)))
 
 
-def library(data: Path, folder: Path) -> None:
-    photos = [np.asarray(Image.open(path)) for path in jpegs(data, folder, (1024, 1024))]
-    own, baseline = seconds(sketchcbr.sketch, photos, 5), seconds(cv2.pencilSketch, photos)
-    tell("1024 px portrait, against cv2.pencilSketch", own, baseline)
-    tell("  Photos that were never profiled, likewise", seconds(sketchcbr.sketch, unseen(data), 1), baseline)
+def square_photos(data: Path, folder: Path) -> list[np.ndarray]:
+    return [np.asarray(Image.open(path)) for path in jpegs(data, folder, (1024, 1024))]
+
+
+def portrait(data: Path, folder: Path) -> None:
+    """Each artist beside the filter, timed in turn so that both meet the same machine."""
+    photos, times = square_photos(data, folder), {}
     sitters = [sketchcbr.find_sitters(photo)[0] for photo in photos]
-    tell(
-        "Another style, against the first sketch",
-        seconds(lambda sitter: sketchcbr.sketch(sitter, "bold"), sitters),
-        own,
-    )
+    for name in shipped_names():
+        draw = partial(sketchcbr.sketch, artist=name)
+        own, baseline = seconds(draw, photos), seconds(cv2.pencilSketch, photos, 1)
+        times[name] = own, baseline
+        tell(f"1024 px portrait by {name}, against cv2.pencilSketch", own, baseline)
+        tell("  As another style, against the first sketch", seconds(draw, sitters), own)
+    slowest, baseline = max(times, key=times.get), float(np.median([own[1] for own in times.values()]))
+    tell(f"The slowest, {slowest}, against the filter's median", times[slowest][0], baseline)
+    draw = partial(sketchcbr.sketch, artist=slowest)
+    tell("  On photos that were never profiled", seconds(draw, unseen(data), 1), baseline)
+
+
+def network(data: Path, folder: Path) -> None:
+    own = seconds(sketchcbr.sketch, square_photos(data, folder))
+    tell("1024 px portrait, against a pix2pix-shaped network at 512 px", own, seconds(pix2pix()))
+
+
+def library(data: Path, folder: Path) -> None:
+    photos = square_photos(data, folder)
+    own = seconds(sketchcbr.sketch, photos)
+    tell("A phone's JPEG in Display P3", seconds(sketchcbr.sketch, [data / "portraits" / f"{PHONE}.jpg"]), own)
     large, small = (seconds(sketchcbr.sketch, jpegs(data, folder, size)) for size in ((3024, 4032), (866, 1155)))
     tell("12-megapixel JPEG, against 1 megapixel", large, small)
     for method in METHODS[1:]:
@@ -74,7 +97,6 @@ def library(data: Path, folder: Path) -> None:
         seconds(lambda _: sketchcbr.sketch(sketchcbr.find_sitters(crowd)), rounds=1),
         own,
     )
-    tell("1024 px portrait, against a pix2pix-shaped network at 512 px", own, seconds(pix2pix()))
 
 
 def command(data: Path, folder: Path) -> None:
@@ -88,23 +110,36 @@ def command(data: Path, folder: Path) -> None:
     )
 
 
-def training(data: Path, folder: Path) -> None:
+def train(folder: Path, **sides: list[Path]) -> tuple[float, float]:
+    """Return the seconds and the peak MB of `train`, with its report, on some photos and sketches."""
+    for side, paths in sides.items():
+        (folder / side).mkdir(parents=True)
+        for n, path in enumerate(paths):
+            (folder / side / f"{n}{path.suffix}").symlink_to(path.resolve())
+    took, _, peak = run("train", folder, "-o", folder.with_suffix(".artist"))
+    return took, peak
+
+
+def drawings(data: Path, folder: Path) -> None:
+    sketches = [pair.sketch for pair in fs2k_pairs(data / "fs2k", "bold")]
+    few, many = (train(folder / str(count), sketches=sketches[:count]) for count in (24, 240))
+    print(f"Learning from 24 drawings: {few[0]:.0f} s, {few[1]:.0f} MB")
+    print(f"Learning from 240: {many[0]:.0f} s, {many[0] / few[0]:.2f}x as long, {many[1]:.0f} MB", flush=True)
+
+
+def pairs(data: Path, folder: Path) -> None:
     sets = {"49 CUHK": match_folder(data / "cuhk/train").pairs[:49]}
     sets["490 FS2K"] = (fs2k_pairs(data / "fs2k", "bold") + fs2k_pairs(data / "fs2k", "contour"))[:490]
-    for name, pairs in sets.items():
-        for side, paths in (("photos", [p.photo for p in pairs]), ("sketches", [p.sketch for p in pairs])):
-            (folder / name / side).mkdir(parents=True)
-            for n, path in enumerate(paths):
-                (folder / name / side / f"{n}{path.suffix}").symlink_to(path.resolve())
-        took, _, peak = run("train", folder / name, "-o", folder / name / "artist")
-        print(f"Training on {name} pairs, with the report: {took:.0f} s, {peak:.0f} MB", flush=True)
+    for name, own in sets.items():
+        took, peak = train(folder / name, photos=[p.photo for p in own], sketches=[p.sketch for p in own])
+        print(f"Learning from {name} pairs: {took:.0f} s, {peak:.0f} MB", flush=True)
 
 
 def main() -> None:
     import served
 
     with_app = served.launch, served.served, served.stream, served.memory, served.load, served.votes
-    parts = {part.__name__: part for part in (library, command, training, *with_app)}
+    parts = {part.__name__: part for part in (portrait, library, command, drawings, pairs, network, *with_app)}
     for name in sys.argv[2:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(sys.argv[1]), Path(folder))
