@@ -51,7 +51,7 @@ def save_bytes(path: Path, content: bytes, force: bool = False) -> None:
 
 def check_free(path: Path, force: bool = False, is_ours: Callable[[Path], bool] = is_sealed) -> None:
     """The rule for all results: our own earlier one may be replaced, and any other file only by `force`."""
-    if not os.path.exists(path):  # noqa: PTH110 - Path's own raises on an overlong name.
+    if not path.exists():
         return
     if not path.is_file():
         raise SketchError(f"Cannot write {path}, which is a folder or a device; name a file.")

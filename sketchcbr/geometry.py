@@ -1,4 +1,4 @@
-"""Warps between sets of points. Points are (x, y) in pixels, and pixel centres are whole numbers."""
+"""Warp and filter pictures. Points are (x, y) in pixels, and pixel centres are whole numbers."""
 
 import cv2
 import numpy as np

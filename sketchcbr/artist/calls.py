@@ -40,7 +40,7 @@ def ask(name: str, call: Callable[[], Answer], size: int = 0, writing: bool = Tr
         except Exception as error:
             answer.set_exception(error)
 
-    threading.Thread(target=copy_context().run, args=[run], daemon=True).start()
+    threading.Thread(target=run, context=copy_context(), daemon=True).start()
     try:
         return answer.result(LIMIT + size / SLOWEST)
     except Exception as error:

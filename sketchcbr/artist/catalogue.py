@@ -48,7 +48,7 @@ def listed_names() -> list[str]:
 def artist_folder(name: str | os.PathLike[str]) -> Path | None:
     """Return the folder that a name or path means. A name that could mean two is refused, never guessed."""
     here = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's own raises on an unknown user.
-    own = here if os.path.isfile(here / CARD) else None  # noqa: PTH113 - Path's own raises on an overlong name.
+    own = here if (here / CARD).is_file() else None
     if name in shipped_names():
         kind, known = "a shipped artist", SHIPPED / name
     elif name in kept_names():
@@ -65,7 +65,7 @@ def load_artist(name: str | os.PathLike[str] | Artist) -> Artist:
     if isinstance(name, Artist):
         return name
     folder = artist_folder(name)
-    if isinstance(name, str) and HUB_NAME.fullmatch(name) and not os.path.exists(name):  # noqa: PTH110
+    if isinstance(name, str) and HUB_NAME.fullmatch(name) and not Path(name).exists():
         from sketchcbr.artist.hub import pull
 
         try:

@@ -1,1 +1,1 @@
-"""Stages 5 and 6: turn the expected sketch into strokes, and exaggerate them."""
+"""Turn the expected sketch into strokes, and exaggerate them."""

@@ -28,8 +28,8 @@ LEAST_TEETH = 40  # Fine pixels between the lips, below which no tooth shows
 THROAT, GAPS = (0.35, 0.95), 0.4  # Its ink in the lightest and darkest hand, and the share of that between teeth
 
 
-class Drawing(NamedTuple):
-    """A portrait on a view's canvas."""
+class Pencilled(NamedTuple):
+    """A portrait in pencil, on a view's canvas."""
 
     features: Strokes
     outlines: Strokes
@@ -50,7 +50,7 @@ class Shading(NamedTuple):
     rubbed: np.ndarray
 
 
-def draw(plan: Plan, hand: Hand) -> Drawing:
+def draw(plan: Plan, hand: Hand) -> Pencilled:
     """Each layer makes up for the ink that the earlier ones left owing."""
     (features, outlines, hollows), wanted = line_work(plan, hand), tones(plan.seen, plan.ink, plan.tone)
     skin = _skin(plan, wanted, hand, Strokes.join(features, outlines), hollows)
@@ -64,7 +64,7 @@ def draw(plan: Plan, hand: Hand) -> Drawing:
 
     on_head, rest = both(lambda: hatch(hair.hatched, plan.hair, hand), the_rest)
     on_chin, shade, tone = rest
-    return Drawing(features, outlines, Strokes.join(on_head, on_chin, shade), tone)
+    return Pencilled(features, outlines, Strokes.join(on_head, on_chin, shade), tone)
 
 
 def line_work(plan: Plan, hand: Hand) -> LineWork:

@@ -1,1 +1,1 @@
-"""Stage 2: predict the sketch in the artist's mind."""
+"""Predict the sketch in the artist's mind."""

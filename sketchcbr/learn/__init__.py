@@ -1,1 +1,1 @@
-"""Fit an artist to pairs of photos and drawings."""
+"""Fit an artist to drawings, with or without their photos."""

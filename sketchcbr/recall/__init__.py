@@ -1,1 +1,1 @@
-"""Stages 3 and 4: recall the artist's cases, blend them and sharpen the blend."""
+"""Recall the artist's cases, blend them and sharpen the blend."""

@@ -1,1 +1,1 @@
-"""Stage 1: decode a photo, find its faces and frame each for drawing."""
+"""Decode a photo, find its faces and frame each for drawing."""

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Collection, Mapping
+from itertools import batched
 from typing import Any
 
 import sqlalchemy as sql
@@ -32,13 +33,13 @@ def _studies(db: sql.Connection) -> Changes:
 def collect(store: Store, saved: Mapping[str, int], tokens: Collection[str]) -> Changes:
     """Return the studies that are past their `saved` turn, the ballots not yet uploaded, and those with `tokens`."""
     with store.begin() as db:
-        found, wanted = _studies(db), list(tokens)
+        found = _studies(db)
         changed = [study for study in found["studies"] if turn(found, study) > saved.get(study["name"], -1)]
         new = [study["name"] for study in changed if study["name"] not in saved]
         pictures = _rows(db, images.select().where(images.c.study.in_(new))) if new else []
         dealt = _rows(db, ballots.select().where(*_UNSAVED))
-        for start in range(0, len(wanted), _TOKENS_A_QUERY):
-            dealt += _rows(db, ballots.select().where(ballots.c.token.in_(wanted[start : start + _TOKENS_A_QUERY])))
+        for some in batched(tokens, _TOKENS_A_QUERY, strict=False):
+            dealt += _rows(db, ballots.select().where(ballots.c.token.in_(some)))
     return found | {
         "studies": changed,
         "images": [row | {"png": base64.b64encode(row["png"]).decode()} for row in pictures],

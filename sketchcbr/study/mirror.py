@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import filter as matching
 from functools import partial
+from itertools import batched
 from typing import NamedTuple
 
 from huggingface_hub import get_session, hf_hub_url
@@ -144,8 +145,7 @@ class Mirror:
 def _downloads(repo: Repo, names: list[str]) -> Iterator[tuple[str, bytes]]:
     """Yield files a few at a time, so that a refusal wastes few requests and the next try goes on from there."""
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        for start in range(0, len(names), AT_ONCE):
-            some = names[start : start + AT_ONCE]
+        for some in batched(names, AT_ONCE, strict=False):
             yield from zip(some, pool.map(partial(_download, repo), some), strict=True)
 
 
