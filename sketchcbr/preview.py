@@ -89,7 +89,8 @@ class Preview:
         self._pose, self._age = pose, self._age + 1
         if len(self._keys) > MAX_KEYS:
             self._keys.remove(min(self._keys[:-1], key=lambda key: key.share.sum()))
-        keys, to_picture = list(self._keys), self._reframe(pose)
+        keys = list(self._keys)
+        to_picture = self._reframe(pose, keys)
         places = [warp_map(key.points, transform(to_picture, pose.points), (SIZE, SIZE), 8, slack=5) for key in keys]
         misfit = _share_out(keys, places, _lightness(pose, chain(to_picture, TO_MAP)))
         self.behind = misfit > STALE or self._age > OLDEST
@@ -102,9 +103,10 @@ class Preview:
             keys.append(Key.of(pose, *style))
             self._age, self.behind = 0, False
 
-    def _reframe(self, pose: Pose) -> np.ndarray:
+    def _reframe(self, pose: Pose, keys: list[Key]) -> np.ndarray:
         """Let the framing drift after the head, and return the (2, 3) matrix from the frame to the picture."""
-        wanted, unit = self._keys[0].framing(pose), pose.sitter.unit
+        on_show, unit = [(key.share * key.person).sum() + 1 for key in keys], pose.sitter.unit
+        wanted = np.average([key.framing(pose) for key in keys], axis=0, weights=on_show)
         off = (self._framing - wanted) / unit
         off -= EASE * (off - off.clip(-FREE, FREE))
         self._framing = wanted + unit * off.clip(-FARTHEST, FARTHEST)
