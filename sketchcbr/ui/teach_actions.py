@@ -69,23 +69,25 @@ def _work(backend: Backend, visit: Visit, action: TeachAction) -> str:
     controls = action.controls
     visit.boxes |= controls.boxes
     visit.teach_state = state = visit.teach_state or TeachState(backend.scratch)
+    if action.do in ("click", "keep", "drop", "undo"):  # A run reads the corrections.
+        state.check_idle()
     match action.do:
         case "check":
             state.check(controls.boxes)
         case "select":
-            state.select(action.pair)
+            state.editor.select(action.pair)
         case "click":
-            state.click(action.at, controls.together)
+            state.editor.click(action.at, controls.together)
         case "place":
-            state.place()
+            state.editor.place()
         case "keep":
-            state.keep()
+            state.editor.keep()
         case "drop":
-            state.drop()
+            state.editor.drop()
         case "undo":
-            state.undo()
+            state.editor.undo()
         case "pack":
-            return state.pairs.pack(backend.scratch.path("drawings.zip"))
+            return state.editor.pairs.pack(backend.scratch.path("drawings.zip"))
         case "learn":
             texts = {"name": controls.name.strip(), "credit": controls.credit, "terms": controls.terms}
             state.learn(controls.boxes, texts, controls.merged, controls.replace)
