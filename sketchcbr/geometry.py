@@ -30,18 +30,19 @@ def deform(points: np.ndarray, source: np.ndarray, target: np.ndarray, slack: fl
     Moving least squares with similarities (Schaefer et al. 2006, §2.2), weighted by 1 / distance⁴.
     Control points that are within `slack` pixels of each other are averaged, which smooths the field.
     """
-    points, source, target = (np.ascontiguousarray(array, np.float64) for array in (points, source, target))
-    return _deform(points, source, target, float(slack))
+    points, p, q = (np.ascontiguousarray(array, np.float64) for array in (points, source.T, target.T))
+    return _deform(points, p, q, float(slack))
 
 
 @kernel
 def _deform(points: np.ndarray, p: np.ndarray, q: np.ndarray, slack: float) -> np.ndarray:
+    """The control points are (2, K), so that several are weighed at once."""
     moved = np.empty_like(points)
     for n in range(len(points)):
         total = px = py = qx = qy = pp = dot = cross = 0.0
-        for k in range(len(p)):  # Sums are taken about the point itself, which keeps them small.
-            x, y = p[k, 0] - points[n, 0], p[k, 1] - points[n, 1]
-            u, v = q[k, 0], q[k, 1]
+        for k in range(p.shape[1]):  # Sums are taken about the point itself, which keeps them small.
+            x, y = p[0, k] - points[n, 0], p[1, k] - points[n, 1]
+            u, v = q[0, k], q[1, k]
             w = 1.0 / (x * x + y * y + slack * slack) ** 2
             total, px, py, qx, qy = total + w, px + w * x, py + w * y, qx + w * u, qy + w * v
             pp, dot, cross = pp + w * (x * x + y * y), dot + w * (x * u + y * v), cross + w * (x * v - y * u)

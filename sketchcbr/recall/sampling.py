@@ -107,7 +107,10 @@ def _search(
     start: int,
     stop: int,
 ) -> None:
-    """Fill in the best score and its ink at each pixel of some examples. Loops run along rows, many pixels at once."""
+    """Fill in the best score and its ink at each pixel of some examples.
+
+    Loops run along rows, many pixels at once. A slice of each row would cost more than the work on it.
+    """
     height, width = query.shape
     half, reach = size // 2, search // 2
     margin, area = half + reach, np.float32(1 / size**2)
@@ -117,26 +120,22 @@ def _search(
             dy, left = shift // search - reach, shift % search
             columns[:] = 0  # Products, summed down `size` rows
             for row in range(reach, height - reach):
-                new, entering = query[row, reach:], sources[n, row + dy, left:]
                 for x in range(len(columns)):
-                    columns[x] += new[x] * entering[x]
+                    columns[x] += query[row, np.uint64(x + reach)] * sources[n, row + dy, np.uint64(x + left)]
                 y = row - half
                 if y < margin:
                     continue
                 window[:] = 0
                 for tap in range(size):
-                    moved = columns[tap:]
                     for x in range(len(window)):
-                        window[x] += moved[x]
-                old, leaving = query[y - half, reach:], sources[n, y - half + dy, left:]
+                        window[x] += columns[np.uint64(x + tap)]
                 for x in range(len(columns)):
-                    columns[x] -= old[x] * leaving[x]
-                there = (n, y + dy, slice(left + half, width))
-                gains, offsets, theirs = gain[there], offset[there], targets[there]
-                levels, top, ink = level[y, margin:], scores[n, y, margin:], inks[n, y, margin:]
+                    columns[x] -= query[y - half, np.uint64(x + reach)] * sources[n, y - half + dy, np.uint64(x + left)]
                 for x in range(len(window)):
-                    score = window[x] * area * gains[x] + levels[x] * offsets[x]
-                    ink[x], top[x] = theirs[x] if score > top[x] else ink[x], max(score, top[x])
+                    here, there = (n, y, np.uint64(x + margin)), (n, y + dy, np.uint64(x + left + half))
+                    score = window[x] * area * gain[there] + level[here[1:]] * offset[there]
+                    top, ink, theirs = scores[here], inks[here], targets[there]
+                    inks[here], scores[here] = theirs if score > top else ink, max(score, top)
 
 
 @kernel

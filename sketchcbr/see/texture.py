@@ -57,9 +57,9 @@ def _extremes(view: View) -> tuple[float, float]:
 
 def _combed(creases: np.ndarray, flow: np.ndarray) -> np.ndarray:
     """Average (2H, 2W) creases along the flow, which keeps strands and wrinkles and loses pores and noise."""
-    turn = 0.5 * cv2.phase(flow[0], flow[1])
+    across, down = cv2.polarToCart(None, 0.5 * cv2.phase(flow[0], flow[1]))
     combed = np.zeros_like(creases)
-    _along(creases.ravel(), *cv2.polarToCart(None, turn), combed.ravel())
+    _along(creases.ravel(), across, down, combed.ravel())
     return combed
 
 
