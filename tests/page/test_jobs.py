@@ -160,3 +160,8 @@ def test_on_a_phone_the_portrait_comes_into_view_is_brushed_and_shared(phone, tw
     press(phone, "Save SVG")
     phone.wait_for_function("shared.length")
     assert phone.evaluate("shared") == [["portrait.svg", "image/svg+xml", list(b"<svg")]]
+    phone.set_viewport_size({"width": 844, "height": 340})  # On its side
+    phone.evaluate("scrollTo(0, 0)")
+    changes(phone, "#stage", lambda: upload(phone, encoded(two_people)))
+    for part in ("#stage img", "#downloads"):
+        expect(phone.locator(part)).to_be_in_viewport(ratio=0.95)

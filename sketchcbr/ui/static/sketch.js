@@ -101,8 +101,10 @@ function choosePeople() {
 }
 
 // On a phone the jobs lie under the portrait. At the window's end they bring that into view, at its start their controls.
+// With the phone on its side they lie beside it, and Save marks its end.
 function revealJobs(block) {
   if (matchMedia("(max-width: 640px)").matches) $("#jobs").scrollIntoView({block, behavior: "smooth"});
+  else if (block === "nearest" && $("#stage .paper")) $("#downloads").scrollIntoView({block, behavior: "smooth"});
 }
 
 async function openSketchTab() {
