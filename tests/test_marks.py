@@ -16,7 +16,7 @@ from PIL import Image
 from synthetic import drawn_by_rule, hatching, pencil, stipple, woodcut
 from test_artists import written
 
-from sketchcbr import ArtistError, find_sitters, load_artist, methods, sketch
+from sketchcbr import ArtistError, find_sitters, load_artist, methods, narration, sketch
 from sketchcbr.artist.folder import read_card, save_artist
 from sketchcbr.draw.hatch import Course
 from sketchcbr.draw.plan import plan
@@ -289,5 +289,5 @@ def test_another_seed_gives_other_strokes_of_the_same_portrait_and_detail_adds_l
     )
     first, second = (Page(sitter.head.shape, [figure]).light() for figure in (usual, again))
     assert np.abs(first - second).mean() > 4 * np.abs(blur(first - second, 8)).mean() > 0
-    few, many = (next(own for own in drawn(detail=detail) if own.title == "Trace the rest") for detail in (0.5, 2))
+    few, many = (next(own for own in drawn(detail=detail) if own.words == narration.TRACE) for detail in (0.5, 2))
     assert len(many.strokes.ends) > 1.3 * len(few.strokes.ends)
