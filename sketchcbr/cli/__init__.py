@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stderr
 from importlib import metadata
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from sketchcbr.cli import artists, draw, evaluate, fitting, shelf, study
 from sketchcbr.errors import FlaggedError, SittersError, SketchError, TakenError
@@ -60,6 +62,9 @@ def serve() -> None:
     """Start the app. GRADIO_SERVER_NAME and GRADIO_SERVER_PORT say where."""
     from sketchcbr.ui import server
 
+    # FastAPI and Gradio hide these with `catch_warnings`, which numba undoes as it compiles in another thread.
+    warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
+    warnings.filterwarnings("ignore", module=".*pydub")
     server.serve()
 
 
