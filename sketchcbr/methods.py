@@ -19,7 +19,7 @@ from sketchcbr.draw.trace import split
 from sketchcbr.imagine.guide import Imagined
 from sketchcbr.marks.layers import layers_of
 from sketchcbr.marks.model import Marks
-from sketchcbr.marks.zones import zones_of
+from sketchcbr.marks.places import places_of
 from sketchcbr.recall.adapt import ROUNDS, adapt, openings, sitting_of
 from sketchcbr.recall.retrieve import MAX_ITERATIONS, Choice, compose, face_of, recall, shares
 from sketchcbr.recall.sampling import Sampling, expected_sketch, sharpen
@@ -76,7 +76,7 @@ def _prepare(view: View) -> None:
     openings(view)
     prepare(view)
     closable(observe(view))
-    zones_of(view)
+    places_of(view)
     complexion(view)
 
 

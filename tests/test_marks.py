@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import cv2
@@ -20,8 +21,8 @@ from sketchcbr import ArtistError, find_sitters, load_artist, methods, narration
 from sketchcbr.artist.folder import read_card, save_artist
 from sketchcbr.draw.hatch import Course
 from sketchcbr.draw.plan import plan
-from sketchcbr.draw.strokes import NO_STROKES
-from sketchcbr.geometry import blur, fill
+from sketchcbr.draw.strokes import NO_STROKES, Strokes
+from sketchcbr.geometry import blur, fill, pixel_grid
 from sketchcbr.learn.artist import unseen
 from sketchcbr.learn.drawings import Drawing, ink_of
 from sketchcbr.learn.marks import critic, crops, descent, fit
@@ -31,8 +32,10 @@ from sketchcbr.learn.marks.studies import study
 from sketchcbr.learn.pairs import alone
 from sketchcbr.learn.progress import quiet
 from sketchcbr.marks.layers import CUES, layers_of
+from sketchcbr.marks.mixing import Tool
 from sketchcbr.marks.model import untrained
-from sketchcbr.marks.screens import inked, ruled
+from sketchcbr.marks.screens import FAR, depth, dots, ruled
+from sketchcbr.marks.strokework import pitches
 from sketchcbr.preview import Preview
 from sketchcbr.render import raster
 from sketchcbr.render.page import Figure, Page
@@ -103,10 +106,9 @@ def test_the_command_learns_navy_dots_on_brown(command, monkeypatch, tmp_path, s
     assert image.mode == "RGB" and image.getpixel((0, 0)) == pytest.approx(BROWN, abs=6)
     assert np.reshape(image, (-1, 3)).min(0) == pytest.approx(NAVY, abs=12)
     width, height, area = cv2.connectedComponentsWithStats(np.uint8(ink(image, artist) > 0.5))[2][1:, 2:].T
-    dots = (np.abs(width - height) <= 2) & (area > 8) & (area > 0.6 * width * height)
-    assert dots.sum() > 200 and np.sqrt(np.median(area[dots]) / np.pi) == pytest.approx(
-        1024 / len(sitter.head.grey), rel=0.4
-    )
+    areas = area[(np.abs(width - height) <= 2) & (area > 8) & (area > 0.6 * width * height)]
+    assert len(areas) > 200
+    assert np.sqrt(np.median(areas) / np.pi) == pytest.approx(1024 / len(sitter.head.grey), rel=0.4)
 
 
 @pytest.mark.parametrize(("spacing", "slant"), [(3, -0.7), (6, -1.4)])
@@ -137,8 +139,27 @@ def test_ruled_strokes_are_evenly_spaced_and_stay_in_bounds(rng, spacing, angle,
     moves = np.vstack([np.diff(path[:, :2], axis=0) for path in strokes.paths()])
     assert np.percentile(np.abs(moves @ (-np.sin(angle), np.cos(angle))), 95) < 0.01
     assert where.sum() / np.hypot(*moves.T).sum() == pytest.approx(1.1 * spacing, rel=0.2)
-    evenness = blur(inked(strokes, shape), 4 * spacing)[2 * margin + 50 : -50, 50 : -2 * margin - 50]
+    evenness = blur(np.float32(depth(strokes, shape) > 0), 4 * spacing)[2 * margin + 50 : -50, 50 : -2 * margin - 50]
     assert evenness.std() < 0.2 * evenness.mean()
+
+
+@given(seeds)
+def test_depth_is_the_distance_to_a_strokes_edge(rng):
+    """The strokes run off every side of the canvas."""
+    paths = [np.column_stack([rng.uniform(-5, 25, (3, 2)), np.full((3, 2), rng.uniform(0.5, 3))]) for _ in range(3)]
+    places, plain = (pixel_grid((32, 40)) @ (1, 1j) - (0.5 + 0.5j)) / 2, np.full((32, 40), FAR)
+    for path in paths:
+        for start, end in pairwise(path[:, :2] @ (1, 1j)):
+            nearest = start + ((places - start) / (end - start)).real.clip(0, 1) * (end - start)
+            plain = np.maximum(plain, path[0, 2] - 2 * np.abs(places - nearest))
+    assert depth(Strokes.of(paths), (16, 20)).clip(-3) == pytest.approx(plain.clip(-3), abs=1e-3)
+
+
+@given(st.floats(0.05, 0.6), st.sampled_from([0.8, 1.5]), st.integers(0, 2**32 - 1))
+def test_dots_make_the_tone_and_stay_within_it(level, radius, seed):
+    tone = np.pad(np.full((150, 140), level, np.float32), ((30, 0), (0, 0)))
+    inked = depth(dots(tone, radius, seed), tone.shape) > 0
+    assert inked[70:].mean() == pytest.approx(level, rel=0.35) and not inked[:54].any()
 
 
 @given(seeds, st.integers(1, 20), st.integers(1, 20), st.floats(0.1, 9))
@@ -161,7 +182,7 @@ def test_practice_paints_what_a_sketch_draws(hands, sitter):
     pictures, side = crops.practice_sheet(sitter.head, own).pictures, crops.CROP
     coarse, fine = (np.s_[..., n * top : n * (top + side), n * left : n * (left + side)] for n in (1, 2))
     batch = {"cues": pictures["cues"][None][coarse], "planes": pictures["planes"][None][fine]}
-    practised = painted(descent.weights_in(marks.network), batch, marks.habits.hardness)[0][0]
+    practised = painted(descent.weights_in(marks.network), batch, Tool.of(marks.habits, own.pitches))[0][0]
     drawn, inner = raster.cut(marks.relief(own))[fine], np.s_[24:-24, 24:-24]
     assert drawn[inner].std() > 0.1 and np.abs(practised - drawn)[inner].mean() < 0.01
 
@@ -177,8 +198,8 @@ def test_practice_nears_the_drawings_texture_and_can_be_cancelled(sitter):
         return jax.tree.map(lambda *parts: np.sum(parts, axis=0), *looks)
 
     def gap(artist):
-        weights, hardness = descent.weights_in(artist.marks.network), artist.marks.habits.hardness
-        ours = texture(sheet, lambda batch: black * painted(weights, batch, hardness)[0])
+        weights, habits = descent.weights_in(artist.marks.network), artist.marks.habits
+        ours = texture(sheet, lambda batch: black * painted(weights, batch, Tool.of(habits, pitches(habits)))[0])
         return sum(np.abs(own.total).mean() for own in jax.jit(critic.gaps)(ours, theirs))
 
     black = blackest([drawn := study(pairs[0].original)])

@@ -10,6 +10,7 @@ from PIL import Image, ImageFilter
 from sketchcbr import find_sitters, load_artist, sketch
 from sketchcbr.artist.catalogue import shipped_names
 from sketchcbr.geometry import blur
+from sketchcbr.render.sheet import contact_sheet
 from sketchcbr.see.examples import EXAMPLES, example
 
 PICTURES = Path(__file__).with_name("pictures")
@@ -75,3 +76,5 @@ def test_a_version_1_artist_keeps_the_look_that_it_had_in_its_release():
 if __name__ == "__main__":
     for chosen in CHOSEN:
         drawn(*chosen).save(path_of(*chosen), optimize=True)
+    gallery = [[sketch(example(EXAMPLES[0]), name).image] for name in shipped_names()]
+    contact_sheet(gallery, shipped_names(), 420, across=4).save(PICTURES.parents[1] / "docs/styles.jpg", quality=85)

@@ -33,6 +33,7 @@ MANNERS = {
 }
 # Weights in the hair's direction: of the guide's on uncombed hair, of unclear strands, and of whole locks
 GUIDED, UNCLEAR, SWEEP = 0.15, 0.3, 1.5
+HAIRLINE = (0.3, 0.04)  # The share of skin nearby that hides the hair's direction, and that does not
 DECISIVE = 3  # The power of each kind's chance by which the manners are mixed
 STUBBLE, LONG_BEARD, SHADE = (6, 0.6), (20, 0.9), (34, 0.75)  # Pixels in a stroke, and the pencil's weight
 HANGS = (0.3, 1.8)  # Square units of beard below the face, from none to speak of to a long one
@@ -48,9 +49,13 @@ def manner_of(view: View) -> Manner:
 
 def hair_course(seen: Observed, imagined: np.ndarray, manner: Manner) -> Course:
     """Hair runs as its strands do in the photo and, where they are unclear, as the guide imagines."""
-    texture, near, far = seen.texture, *(np.stack([blur(part, sigma) for part in imagined]) for sigma in (2, 8))
+    texture, within = seen.texture, ramp(blur(seen.skin, 2.5), *HAIRLINE)  # The hairline is an edge, but no strand.
+    near, far, sweep = (
+        np.stack([blur(part * within, sigma) for part in field])
+        for field, sigma in ((imagined, 2), (imagined, 8), (texture.flow, 7))
+    )
     guided = (GUIDED + manner.combed) * (near + far) / 2
-    shown = (UNCLEAR + texture.order) * (texture.flow + SWEEP * manner.combed * texture.sweep)
+    shown = (UNCLEAR + texture.order) * (texture.flow * (0.15 + 0.85 * within) + SWEEP * manner.combed * sweep)
     curl = manner.curl * (1 - 0.6 * manner.combed * texture.order)  # Even curly hair has stretches that lie straight.
     return Course(guided + shown + 0.1 * SLANT, manner.longest, curl, manner.radius, manner.weight)
 

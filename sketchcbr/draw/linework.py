@@ -7,6 +7,7 @@ import numpy as np
 
 from sketchcbr.draw.lines import TEMPLATE, LinePrior, evenly, fit_lines
 from sketchcbr.geometry import blur, gradient, local_mean, magnitude, ramp, structure
+from sketchcbr.see.landmarks import LIPS, NOSE_BASE
 from sketchcbr.see.observe import Observed, observe
 from sketchcbr.see.view import View, per_view
 
@@ -118,8 +119,10 @@ def wander(shape: tuple[int, ...], seed: int) -> np.ndarray:
 
 
 def template_lines(lines: np.ndarray, mesh: np.ndarray, prior: LinePrior) -> list[np.ndarray]:
-    """Return the line model's paths, as (n, 3) x, y and amount of ink."""
+    """Return the line model's paths, as (n, 3) x, y and amount of ink. Nose and lips may hide the far jaw."""
     fitted = fit_lines(lines, mesh, prior)
+    snout, jaw = cv2.convexHull(np.float32(mesh[[*LIPS, *NOSE_BASE, 4, 168]])), list(TEMPLATE).index("jaw")
+    fitted.amounts[jaw] *= [cv2.pointPolygonTest(snout, point, True) < -2 for point in fitted.paths[jaw].tolist()]
     return [
         evenly(np.column_stack([path, amounts]))
         for name, path, amounts, on in zip(TEMPLATE, fitted.paths, fitted.amounts, prior.switches(fitted), strict=True)

@@ -27,12 +27,20 @@ class Habits:
     dot: Annotated[float, Field(ge=0, le=4)]  # The radius of an artist's stipple, or 0 if they draw strokes
     hardness: Annotated[float, Field(ge=0, le=1)]  # From pencil's greys to a woodcut's black and white
     medium: Medium
-    guided: Annotated[float, Field(ge=0, le=1)] = (
-        0  # How far skin and clothes take the guide's tone, if it is their own
-    )
+    guided: Annotated[float, Field(ge=0, le=1)] = 0  # How far skin and clothes take the tone of their own guide
 
     def __post_init__(self) -> None:
         require(set(self.tones) == set(TONED), "a zone has no tones")
+
+    @property
+    def inky(self) -> float:
+        """From 0 for pencil or chalk to 1 for ink, which has no greys but those that its marks make."""
+        return 1.0 if self.dot else float(np.interp(self.hardness, (0.1, 0.38), (0, 1)))
+
+    @property
+    def carved(self) -> float:
+        """From 0 to 1 for a woodcut, which has solid shapes and few strokes."""
+        return 0.0 if self.dot else self.hardness**3
 
     def ink(self, zone: Toned, dark: float) -> np.ndarray:
         """Return a zone's ink at each rank, from the usual at `dark` = 0 to the darkest at 1."""

@@ -6,37 +6,42 @@ import cv2
 import numpy as np
 
 from sketchcbr.cores import both
-from sketchcbr.draw.hatch import hatch
 from sketchcbr.draw.linework import contours, strong
 from sketchcbr.draw.plan import Plan
 from sketchcbr.draw.portrait import LineWork, line_work, teeth
-from sketchcbr.draw.strokes import Hand, Strokes
-from sketchcbr.draw.tone import beard_share, hair_share, modelling
+from sketchcbr.draw.strokes import NO_STROKES, Hand, Strokes
 from sketchcbr.draw.trace import trace
-from sketchcbr.geometry import blur, doubled, ramp, shrunk
+from sketchcbr.geometry import blur, doubled, gradient, magnitude, ramp, shrunk
 from sketchcbr.marks import screens
 from sketchcbr.marks.habits import Habits
-from sketchcbr.marks.screens import inked
-from sketchcbr.marks.strokework import CROSSED, hair_screens, shade_screens
+from sketchcbr.marks.places import places_of
+from sketchcbr.marks.strokework import IN_SHADE, combed, hair_strokes, pitches, shade_strokes, strays
 from sketchcbr.marks.tone import wanted_tone
-from sketchcbr.marks.zones import tone_of, zones_of
+from sketchcbr.marks.zones import zones_of
 
 # Stored artists were trained on these, so a name's meaning must not change.
 CUES = (
     "tone", "lines", "expected", "hair", "cloth", "face", "eyes", "brows", "nose", "lips", "jaw", "hollows", "person",
+    "gleam", "locks", "stroked",
 )  # fmt: skip
-LAYERS = (
-    "level", "tone", "lines", "broad lines", "outline", "expected", "creases", "relief",
-    "pencil", "fibres", "strands", "locks", "hatching", "crossing", "dots", "grain",
-)  # fmt: skip
-PLANES = (*LAYERS, "rubbed")
+RUBS = ("tone", "halo", "creases", "relief")  # Ink that is rubbed in. The halo is the tone beside lines.
+LINERS, SHADERS = ("broad lines", "outline", "strays", "expected", "solid"), tuple(IN_SHADE)
+PENS = (*LINERS, *SHADERS)  # Fine pixels of depth within a mark
+PLANES = (*RUBS, *PENS, "lines", "grain", "rubbed")
+
 PEN = Hand(width=1.15, line_pressure=1.4, line_threshold=0.33)  # For lines whose strong ones are 1
 EVENER = 0.7  # The power that lifts faint lines
-CALM = 0.75  # How far loose strokes and grain keep off eyes, nose and lips. Hatching keeps off altogether.
+FIRM, SCRAP = (6, 40), 0.45  # The points in a scrap of a line and in one that is drawn with the arm; the scrap's width
+CALM = 0.75  # How far strokes and grain keep off eyes, nose and lips
 WIDE_SHADE = (0.025, 0.075)  # The mean tone around that gets no strokes, and all. A few ticks would look like stubble.
-RUBBED = (0.7, 0.4)  # What a pencil always keeps, for the likeness, of the skin's modelling and the expected features
-PENCIL = (0.1, 0.3)  # The hardness that keeps all of that, and none
-FIBRE = Hand(width=0.6, length=60, spacing=1.5)  # Finer than most scans show
+CURLED = 1.0  # How much more tone the strokes of curls are given, since they leave gaps
+STEADY = 7  # Pixels over which a stroke in shade keeps its pressure
+DARK_FEATURE, SOLID = 0.75, 0.6  # The ink above which they are shapes with an edge
+THROAT = (0.5, 0.75)  # The ink between the lips that is a shaded tooth, and a gap
+RUBBED = (0.8, 0.3)  # What a pencil always keeps, for the likeness, of the skin's modelling and the expected features
+UNCARVED = 0.2  # Only a harder medium has solid shapes. A pen would leave them as flat greys.
+Planes = dict[str, np.ndarray]
+Ruled = dict[str, Strokes]
 
 
 class Layers(NamedTuple):
@@ -44,37 +49,44 @@ class Layers(NamedTuple):
     tone: np.ndarray  # (H, W) float32, the ink that is wanted between the lines
     cues: dict[str, np.ndarray]  # (H, W) float32: what the network is told of each place
     planes: dict[str, np.ndarray]  # (2H, 2W) float32
-
-
-class Places(NamedTuple):
-    """Where marks may go, as (H, W) float32."""
-
-    on_head: np.ndarray
-    on_chin: np.ndarray
-    hair: np.ndarray  # Both
-    shut: np.ndarray  # All but open eyes and mouth
-    toned: np.ndarray  # Where that has any tone
-    delicate: np.ndarray  # Around eyes, nose and lips
+    pitches: np.ndarray  # Fine pixels between the strokes of each of `SHADERS`
 
 
 def layers_of(plan: Plan, habits: Habits) -> Layers:
-    plan, view, seen, zones = _levelled(plan), plan.view, plan.seen, zones_of(plan.view)
-    pen = PEN.touched(plan.touch)
+    plan, pen = levelled(plan), PEN.touched(plan.touch)
     work = line_work(plan, pen)
-    tone, lines = both(lambda: wanted_tone(plan, work.hollows, habits), lambda: _lines(plan, work, pen, habits))
-    places, lined = _places(plan, tone, 1 - work.hollows), shrunk(lines["lines"], 2)
-    expected = (plan.ink - 0.7 * tone_of(plan.ink)) * zones.features * places.shut * view.inside
-    planes = lines | _strokes(plan, habits, places, tone, lines) | _tones(plan, habits, places, tone, lined)
-    planes["dots"] = (
-        screens.dots(habits.dot * plan.touch.spacing, planes["level"].shape, plan.touch.seed) * planes["level"]
+    shut = 1 - work.hollows
+
+    def toned() -> tuple[np.ndarray, np.ndarray, Ruled]:
+        tone = wanted_tone(plan, work.hollows, habits)
+        return tone, _stroked(plan, habits, shut, tone), {} if habits.dot else shade_strokes(plan, tone, habits)
+
+    def lined() -> tuple[Planes, Ruled]:
+        return _lines(plan, work, pen), {} if habits.dot else hair_strokes(plan, habits)
+
+    (tone, stroked, in_shade), (planes, in_hair) = both(toned, lined)
+    zones = zones_of(plan.view)
+    on_features = zones.features * shut * plan.view.inside * (1 - habits.carved * zones.lips)
+    expected = (plan.ink - 0.7 * plan.tone) * on_features
+    pens, rubs = both(
+        lambda: _pens(plan, habits, shut, tone, (in_hair, in_shade)),
+        lambda: _rubs(plan, habits, shut, tone, planes["broad lines"]),
     )
-    planes["expected"] = cv2.resize(expected, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+    planes |= pens | rubs | {"expected": _shapes(plan.ink * on_features + expected / 2, DARK_FEATURE)}
+    cues = {"tone": 2 * np.sqrt(tone), "stroked": 2 * np.sqrt(stroked), "lines": 3 * shrunk(planes["lines"], 2)}
+    cues |= {"expected": 2 * expected, "hollows": work.hollows}
+    return Layers(work, tone, cues | _seen(plan), planes, pitches(habits, plan.touch))
+
+
+def _seen(plan: Plan) -> Planes:
+    """The cues that tell which part of the sitter a place is."""
+    view, zones, places = plan.view, zones_of(plan.view), places_of(plan.view)
     cues = {name: getattr(zones, name) for name in ("cloth", "eyes", "brows", "nose", "lips", "jaw")}
-    cues |= {"tone": 2 * tone, "lines": 3 * lined, "expected": 2 * expected, "hair": places.hair, "face": seen.face}
-    return Layers(work, tone, cues | {"hollows": work.hollows, "person": view.mask * view.inside}, planes)
+    cues |= {"person": view.mask * view.inside, "hair": places.hair, "face": plan.seen.face}
+    return cues | {"gleam": blur(plan.seen.relief, 1.5) * places.hair, "locks": plan.locks * places.on_head}
 
 
-def _levelled(plan: Plan) -> Plan:
+def levelled(plan: Plan) -> Plan:
     """Return the plan with its strong lines and darkest features at 1, however dark the guide draws."""
     seen = plan.seen
     usual = strong(plan.lines, seen) + 1e-3
@@ -83,74 +95,76 @@ def _levelled(plan: Plan) -> Plan:
     return plan._replace(ink=plan.ink / darkest, lines=(plan.lines.clip(0) / usual) ** EVENER, template=template)
 
 
-def _places(plan: Plan, tone: np.ndarray, shut: np.ndarray) -> Places:
-    zones = zones_of(plan.view)
-    on_head, on_chin = hair_share(plan.seen), beard_share(plan.seen) * (1 - zones.lips)
-    hair, toned = (on_head + on_chin).clip(0, 1), ramp(blur(tone, 1), 0.005, 0.1) * shut
-    by_lips = ramp(blur(zones.lips, 5), 0.05, 0.35) * (1 - hair)
-    delicate = np.maximum(ramp(blur(zones.eyes + zones.nose, 2), 0.05, 0.5), by_lips)
-    return Places(on_head, on_chin, hair, shut, toned, delicate)
+def _lines(plan: Plan, work: LineWork, pen: Hand) -> Planes:
+    """The lines with the teeth, the same lines for a broader pen, and the outline where they leave a gap."""
+    view, strokes, mouth = plan.view, Strokes.join(work.features, work.outlines), teeth(plan, pen)
+    mouth += 0.45 * (ramp(cv2.blur(mouth, (5, 1)), *THROAT) - mouth)
+    lines = np.maximum(screens.inked(strokes, view.shape), mouth)
+    smooth = min(1, plan.manner.combed + view.parsed.hair["cropped"])
+    rims = contours(plan.seen, plan.hair.field, smooth, zones_of(view).jaw, plan.touch.seed) * view.inside
+    outline = trace(rims, blur(shrunk(lines, 2), 3) > 0.06, pen)
+    broad, outline = (screens.depth(_firm(own, pen), view.shape) for own in (strokes, outline))
+    return {"lines": lines, "broad lines": broad + screens.FAR * doubled(work.hollows), "outline": outline}
 
 
-def _lines(plan: Plan, work: LineWork, pen: Hand, habits: Habits) -> dict[str, np.ndarray]:
-    """The lines with the teeth, the same lines broad and of one pressure, and the outline where they leave a gap."""
-    view = plan.view
-    drawn = inked(Strokes.join(work.features, work.outlines), view.shape)
-    lines, smooth = np.maximum(drawn, teeth(plan, pen)), min(1, plan.manner.combed + view.parsed.hair["cropped"])
-    rims = (
-        contours(plan.seen, plan.hair.field, smooth, zones_of(view).jaw * (1 - habits.guided), plan.touch.seed)
-        * view.inside
-    )
-    outline = inked(trace(rims, blur(shrunk(lines, 2), 4) > 0.04, pen), view.shape)
-    return {
-        "lines": lines,
-        "broad lines": 1.6 * blur(np.minimum(3 * drawn, 1) * doubled(1 - work.hollows), 1.8),
-        "outline": 1.5 * blur(np.minimum(2 * outline, 1), 1.4),
-    }
+def _firm(lines: Strokes, pen: Hand) -> Strokes:
+    """Give lines a width for their ink and their length. The faintest start below nothing, and show only if swelled."""
+    lengths, points = np.diff(lines.ends, prepend=0), lines.points.copy()
+    firmness = np.repeat(SCRAP + (1 - SCRAP) * ramp(lengths, *FIRM), lengths)
+    points[:, 2] = 1.85 * pen.width * firmness * np.sqrt(points[:, 2] * points[:, 3]) - 0.6
+    return Strokes(points, lines.ends)
 
 
-def _strokes(
-    plan: Plan, habits: Habits, places: Places, tone: np.ndarray, lines: dict[str, np.ndarray]
-) -> dict[str, np.ndarray]:
-    """Strokes and screens, which keep off the lines so as not to break them."""
-    seen, shape, ink = plan.seen, plan.view.shape, tone + shrunk(lines["lines"], 2)
-    hairy = blur(np.maximum(places.hair, zones_of(plan.view).brows ** 2), 1)
-    bare = ramp(blur(hairy, 1), 0.5, 0.15) * ramp(seen.skin + seen.cloth, 0.2, 0.6)
-    (in_hair, strands, locks), (in_shade, hatching, crossing) = both(
-        lambda: hair_screens(plan, places.on_head, places.on_chin, habits.strands * plan.touch.spacing),
-        lambda: shade_screens(plan, tone * bare, ink, habits.hatching * plan.touch.spacing, habits.slant),
-    )
-    pencil, fibres = both(
-        lambda: inked(Strokes.join(in_hair, in_shade), shape),
-        lambda: inked(hatch(0.3 * places.on_head, plan.hair, FIBRE), shape),
-    )
-    wide = np.maximum(ramp(blur(tone * seen.skin, 6), *WIDE_SHADE), 1 - seen.skin)
-    free = doubled(places.toned * wide * (1 - CALM * places.delicate)) * ramp(lines["broad lines"], 0.7, 0.1)
-    with_hair, with_shade = free * doubled(ramp(hairy, 0, 0.4)), free * doubled(bare * (1 - places.delicate))
-    return {
-        "pencil": 2.5 * (pencil - blur(pencil, 5)) * free,
-        "fibres": 3 * (fibres - blur(fibres, 1.5)) * with_hair,
-        "strands": strands * with_hair,
-        "locks": locks * with_hair * (1 - plan.view.parsed.hair["cropped"]),
-        "hatching": hatching * with_shade,
-        "crossing": crossing * with_shade * doubled(ramp(blur(tone, 2), *CROSSED)),
-    }
+def _stroked(plan: Plan, habits: Habits, shut: np.ndarray, tone: np.ndarray) -> np.ndarray:
+    """Return the tone that strokes are to make. A woodcut has them in light hair alone."""
+    places = places_of(plan.view)
+    skin, plain = plan.seen.skin * places.bare, places.bare * (1 - places.delicate) + 0.01
+    even = tone + places.bare * (combed(tone, habits.slant, plain, STEADY) - tone)
+    even += CURLED * (1 - plan.manner.combed) * places.on_head * tone * (1 - tone)
+    narrow = skin * ramp(blur(tone * skin, 6), *WIDE_SHADE[::-1])
+    uncut = 1 - habits.carved * np.maximum(places.bare, ramp(tone, SOLID, SOLID + 0.15))
+    return (even * uncut * shut * (1 - narrow) * (1 - CALM * places.delicate)).clip(0)
 
 
-def _tones(plan: Plan, habits: Habits, places: Places, tone: np.ndarray, lined: np.ndarray) -> dict[str, np.ndarray]:
+def _pens(plan: Plan, habits: Habits, shut: np.ndarray, tone: np.ndarray, ruled: tuple[Ruled, Ruled]) -> Planes:
+    """A stippler's dots take the place of solid shapes."""
+    shape, hollows, planes = plan.view.shape, doubled(-4 * (1 - shut)), {}
+    for name, pitch in zip(SHADERS, pitches(habits, plan.touch), strict=True):
+        planes[name] = screens.depth(Strokes.join(*(own.get(name, NO_STROKES) for own in ruled)), shape, pitch)
+        planes[name] += hollows
+    tidy = plan.view.parsed.hair["cropped"] > 0.5 or habits.carved > UNCARVED or habits.dot
+    planes["strays"] = screens.depth(NO_STROKES if tidy else strays(plan), shape)
+    if habits.carved > UNCARVED:
+        return planes | {"solid": _solid(plan, tone, planes["broad"])}
+    dots = screens.dots(tone, habits.dot * plan.touch.spacing, plan.touch.seed) if habits.dot else NO_STROKES
+    return planes | {"solid": screens.depth(dots, shape)}
+
+
+def _shapes(ink: np.ndarray, level: float) -> np.ndarray:
+    """Return about how many fine pixels each lies within the shapes that are darker than `level`."""
+    fine = cv2.resize(ink - level, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+    return fine / (magnitude(*gradient(fine)) + 0.09)
+
+
+def _solid(plan: Plan, tone: np.ndarray, broad: np.ndarray) -> np.ndarray:
+    """Solid ink, from which the middles of broad strokes are cut where the hair gleams."""
+    gleam = ramp(blur(plan.seen.relief, 2.5), 0.35, -0.5) * places_of(plan.view).on_head
+    return np.minimum(_shapes(blur(tone, 0.8), SOLID), 2 * (doubled(5.5 - 4.2 * gleam) - broad))
+
+
+def _rubs(plan: Plan, habits: Habits, shut: np.ndarray, tone: np.ndarray, lines: np.ndarray) -> Planes:
     """The wanted tone, the photo's own detail, and the paper's grain."""
-    seen, zones, creases = plan.seen, zones_of(plan.view), plan.seen.texture.creases
+    seen, zones, places, creases = plan.seen, zones_of(plan.view), places_of(plan.view), plan.seen.texture.creases
+    toned, fine = ramp(blur(tone, 1), 0.005, 0.1) * shut, doubled(tone)
+    halo = fine * ramp(lines, -screens.REACH, -1)
     clear = np.maximum(seen.face, places.hair * np.maximum(seen.texture.order, 0.4))  # Other creases are noise.
-    rubbed = RUBBED[0] * modelling(seen) * seen.face + RUBBED[1] * plan.ink.clip(0, 1) * zones.features * seen.skin
-    by_line = habits.guided * seen.skin * ramp(blur(lined, 2.5), 0.01, 0.05)  # A faint hand would leave a halo there.
-    rubbed = np.maximum(rubbed, by_line * (tone + 0.35 * blur(lined, 0.7)))
-    rubbed *= places.shut * plan.view.inside * float(np.interp(habits.hardness, PENCIL, (1, 0)))
-    smooth = np.maximum(places.delicate, ramp(blur(zones.brows, 3), 0.05, 0.5))
+    rubbed = RUBBED[0] * places.modelling * seen.face + RUBBED[1] * plan.ink.clip(0, 1) * zones.features * seen.skin
+    smooth = np.maximum.reduce([places.delicate, ramp(blur(zones.brows, 4), 0.05, 0.5), 0.4 * zones.face])
     return {
-        "level": doubled(places.toned),
-        "tone": doubled(tone),
-        "creases": creases * doubled(places.toned * clear),
-        "relief": doubled(np.tanh(blur(seen.relief, 0.6)) * places.toned * seen.face),
-        "rubbed": doubled(rubbed) * (1 + creases),
-        "grain": screens.grain(creases.shape, plan.touch.seed) * doubled(places.shut * (1 - CALM * smooth)),
+        "tone": fine - halo,
+        "halo": halo,
+        "creases": creases * doubled(toned * clear),
+        "relief": doubled(np.tanh(blur(seen.relief, 0.6)) * toned * seen.face),
+        "rubbed": doubled(rubbed * shut * plan.view.inside * (1 - habits.inky)) * (1 + creases),
+        "grain": screens.grain(creases.shape, plan.touch.seed) * doubled(shut * (1 - CALM * smooth)),
     }

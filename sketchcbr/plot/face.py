@@ -6,7 +6,7 @@ import numpy as np
 from sketchcbr.draw.eyes import runs
 from sketchcbr.geometry import blur, chain, fill, invert, local_mean, ramp, resample, transform, zoom
 from sketchcbr.imagine.guide import direction
-from sketchcbr.marks.tone import AROUND_MOUTH
+from sketchcbr.marks.places import AROUND_MOUTH
 from sketchcbr.marks.zones import zones_of
 from sketchcbr.plot.curves import Paths, along, stretches
 from sketchcbr.plot.inlay import inlay

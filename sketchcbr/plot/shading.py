@@ -9,7 +9,7 @@ import numpy as np
 from sketchcbr.draw.tone import beard_share, hair_share
 from sketchcbr.geometry import blur, fill, local_mean
 from sketchcbr.imagine.guide import direction
-from sketchcbr.marks.tone import AROUND_MOUTH
+from sketchcbr.marks.places import AROUND_MOUTH
 from sketchcbr.marks.zones import zones_of
 from sketchcbr.plot.curves import LOOPS, Paths, along, looped
 from sketchcbr.plot.sheet import Sheet

@@ -12,7 +12,7 @@ from sketchcbr.draw.lines import TEMPLATE, evenly, fit_lines
 from sketchcbr.draw.plan import Plan, plan
 from sketchcbr.draw.tone import tones
 from sketchcbr.geometry import blur, fill
-from sketchcbr.marks.layers import _levelled
+from sketchcbr.marks.layers import levelled
 from sketchcbr.marks.tone import wanted_tone
 from sketchcbr.methods import expect
 from sketchcbr.see.view import View
@@ -55,11 +55,11 @@ class Study(NamedTuple):
 
 def study_of(view: View, artist: Artist) -> Study:
     own = plan(view, expect(view, artist, artist.guide.imagine(view))[1], None, artist.touch)
-    levelled, open_eyes = _levelled(own), eyes(view, own.ink, artist.hand)[1]
-    template = dict(zip(TEMPLATE, map(evenly, fit_lines(levelled.lines, view.mesh, artist.lines).paths), strict=True))
+    even, open_eyes = levelled(own), eyes(view, own.ink, artist.hand)[1]
+    template = dict(zip(TEMPLATE, map(evenly, fit_lines(even.lines, view.mesh, artist.lines).paths), strict=True))
     if artist.marks:
         habits = artist.marks.habits
-        return Study(levelled, template, open_eyes, wanted_tone(levelled, open_eyes, habits), habits.slant)
+        return Study(even, template, open_eyes, wanted_tone(even, open_eyes, habits), habits.slant)
     skin, modelling, *densities = tones(own.seen, own.ink, own.tone)
     tone = skin + modelling + 1 - np.exp(-artist.hand.darkness * sum(densities))
-    return Study(levelled, template, open_eyes, tone * view.inside, SLANT)
+    return Study(even, template, open_eyes, tone * view.inside, SLANT)

@@ -67,8 +67,11 @@ class Figure:
         """Return the tone at a size. Marks are enlarged before they are cut, so that their edges stay sharp."""
         if self.marked and width > self.tone.shape[1]:
             return raster.cut(cv2.resize(self.tone, (width, height), interpolation=cv2.INTER_CUBIC))
-        how = cv2.INTER_AREA if self.marked or width <= 0.6 * self.tone.shape[1] else cv2.INTER_LINEAR
-        return cv2.resize(raster.cut(self.tone) if self.marked else self.tone, (width, height), interpolation=how)
+        if self.marked:  # OpenCV's ways of shrinking blur single strokes, or alias them.
+            small = Image.fromarray(raster.cut(self.tone)).resize((width, height), Image.Resampling.LANCZOS)
+            return np.clip(small, 0, 1)
+        how = cv2.INTER_AREA if width <= 0.6 * self.tone.shape[1] else cv2.INTER_LINEAR
+        return cv2.resize(self.tone, (width, height), interpolation=how)
 
     def bands(self, width: int, height: int, shown: range) -> Iterator[tuple[int, np.ndarray]]:
         """Yield the first row and the ink of bands that cover the rows `shown`. A print is never held twice."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import reduce
 
+import cv2
 import numpy as np
 
 from sketchcbr.geometry import blur, fill, ramp, shrunk
@@ -40,7 +41,7 @@ def observe(view: View) -> Observed:
     if view.parsed.sunglasses > 0.5:
         lenses = matted(view.rgb, ramp(parts.glasses, 0.3, 0.7), view.mask) * view.mask
     hidden = ramp(parts.mask + parts.hand + parts.tongue + lenses, 0.25, 0.6)
-    face = blur(fill(view.shape, mesh[landmarks.OVAL]), 2)
+    face = blur(fill(view.shape, cv2.convexHull(np.float32(mesh))[:, 0]), 2)  # A turned head's oval crosses its nose.
     outlines = (landmarks.LIPS, [*landmarks.NOSE_BASE, 4], *landmarks.BROWS, *landmarks.EYES)
     features = ramp(blur(fill(view.shape, *(mesh[outline] for outline in outlines)), 3.5), 0.03, 0.25)
     mouth = blur(fill(view.shape, mesh[landmarks.MOUTH]), 0.7) ** 2 * (1 - hidden)

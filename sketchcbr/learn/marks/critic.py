@@ -19,7 +19,7 @@ from sketchcbr.learn.marks.descent import Weights, blur_matrix, blurred, run, we
 from sketchcbr.see.parser import shipped
 
 TAPS = (0, 2, 5, 7)  # Which of the parser's blocks are read, at a half to a sixteenth of the canvas
-WORTH = (5, 1, 1, 4, 4, 4, 4)  # Of lines, of fine and coarse patches, and of each tap
+WORTH = (9, 1.5, 1.5, 4, 4, 4, 4)  # Of lines, of fine and coarse patches, and of each tap
 MARGIN = 6  # Canvas pixels at a crop's edge, where the features see padding
 LAG = 0.7  # A step sees few crops, so the gap is averaged over the last few steps.
 _LEVELS = (0.01, 0.04, 0.08, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.93)

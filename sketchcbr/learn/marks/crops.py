@@ -19,7 +19,7 @@ BORROWED = 0.15  # The weight of a drawing's skin and hair as examples of cloth,
 
 
 class Sheet(NamedTuple):
-    """Named pictures of one head, each (planes, rows, columns) at once or twice the canvas's resolution."""
+    """Named pictures of one head, each (planes, rows, columns) float16 at once or twice the canvas's resolution."""
 
     pictures: dict[str, np.ndarray]
     chances: np.ndarray  # (H, W), summed up in reading order: of being a crop's middle
@@ -27,21 +27,25 @@ class Sheet(NamedTuple):
 
 def drawn_sheet(study: Study, black: float) -> Sheet:
     ink = (study.ink / np.float32(black)).clip(0, 1)
-    kinds = _kinds(study.zones, study.person, tone_of(shrunk(ink, 2), study.zones.hair), BORROWED) * study.valid
+    tone = tone_of(shrunk(ink, 2), study.zones.hair)
+    kinds = _kinds(study.zones, study.person, tone, shrunk(ink, 2), BORROWED) * study.valid
     return _sheet({"ink": ink[None], "kinds": kinds}, study.zones)
 
 
 def practice_sheet(view: View, layers: Layers) -> Sheet:
     seen, zones, planes = observe(view), zones_of(view), layers.planes
+    lined = shrunk(np.maximum(planes["lines"], 0.6 * (planes["outline"] + 0.5).clip(0, 1)), 2)
     pictures = {
         "cues": np.stack([layers.cues[name] for name in CUES]),
         "planes": np.stack([planes[name] for name in PLANES]),
-        "kinds": _kinds(zones, view.mask, layers.tone, 0) * ramp(view.inside, 0.05, 0.3),
+        "kinds": _kinds(zones, view.mask, layers.tone, lined, 0) * ramp(view.inside, 0.3, 0.8),
         "aims": np.stack(
             [
                 layers.tone,
                 shrunk(planes["lines"], 2),
-                ramp(blur(shrunk(planes["broad lines"] + planes["outline"], 2), 1), 0.03, 0.25),
+                ramp(
+                    shrunk(np.maximum.reduce([planes["broad lines"], planes["outline"], planes["strays"]]), 2), -3, -1
+                ),
                 zones.features,
                 zones.hair,
                 layers.work.hollows,
@@ -53,23 +57,30 @@ def practice_sheet(view: View, layers: Layers) -> Sheet:
     return _sheet(pictures, zones)
 
 
-def _kinds(zones: Zones, person: np.ndarray, tone: np.ndarray, borrowed: float) -> np.ndarray:
+def _kinds(zones: Zones, person: np.ndarray, tone: np.ndarray, ink: np.ndarray, borrowed: float) -> np.ndarray:
     """Return (K, H, W) shares. Texture is compared kind by kind: eye with eye, and light hair with light hair."""
     body, hair, tone = blur(person, 3), blur(zones.hair, 3), blur(tone, 2.5)
     rim, hairy = ramp(body, 0.03, 0.2) * ramp(body, 0.9, 0.6), ramp(hair, 0.05, 0.3)
     hairline = 0.5 * ramp(hair, 0.05, 0.2) * ramp(blur(zones.face, 3), 0.05, 0.2)
     skin = zones.face + zones.body
     areas = {"skin": skin, "hair": zones.hair, "cloth": zones.cloth + borrowed * (skin + zones.hair)}
-    inner = (1 - rim) * (1 - zones.jaw)
+    ridges = (blur(ink, 1.2) - tone_of(ink)) * (1 - hairy) * ramp(body, 0.02, 0.1)
+    line = ramp(blur(ramp(ridges / (np.percentile(ridges[body > 0.1], 98.5) + 1e-3), 0.35, 0.6), 1.5), 0.05, 0.3)
+    line *= 1 - zones.features
+    within = blur(zones.face, 3) * (1 - zones.jaw)
+    inner = (1 - rim * hairy) * (1 - line)
     toned = [inner * areas[name] * np.interp(tone, own, peak) for name, own in LEVELS.items() for peak in np.eye(3)]
-    edges = [EDGES * edge for edge in (rim * hairy, rim * (1 - hairy) * (1 - zones.jaw), zones.jaw, hairline)]
+    edges = [
+        EDGES * edge
+        for edge in (rim * hairy, line * (1 - within) * (1 - zones.jaw), line * zones.jaw, line * within, hairline)
+    ]
     return np.stack([zones.eyes, zones.brows, zones.nose, zones.lips, *toned, *edges], dtype=np.float32)
 
 
 def _sheet(pictures: dict[str, np.ndarray], zones: Zones) -> Sheet:
     interest = pictures["kinds"].sum(0) * (0.4 + 2 * zones.features + zones.face + 0.4 * zones.hair) + 1e-6
     chances = interest.cumsum(dtype=np.float64).reshape(interest.shape)
-    return Sheet(pictures, chances / chances[-1, -1])
+    return Sheet({name: own.astype(np.float16) for name, own in pictures.items()}, chances / chances[-1, -1])
 
 
 def crops(sheets: Sequence[Sheet], rng: np.random.Generator) -> dict[str, np.ndarray]:

@@ -16,28 +16,30 @@ from sketchcbr.learn.marks.descent import Weights, blurred
 from sketchcbr.learn.marks.measure import blackest
 from sketchcbr.learn.marks.studies import Study
 from sketchcbr.marks.habits import Habits
-from sketchcbr.marks.layers import PLANES
-from sketchcbr.marks.model import OUTPUTS, mixed, untrained, weights_of
+from sketchcbr.marks.layers import CUES, PLANES, SHADERS
+from sketchcbr.marks.mixing import CRISP, CRISP_SPAN, OUTPUTS, Tool, mixed, weights_of
+from sketchcbr.marks.model import untrained
+from sketchcbr.marks.strokework import pitches
 from sketchcbr.network.layout import Network
 
 RATE, WARM_UP = 1.5e-3, 15
 LOOKS = 60  # Batches of the drawings' crops from which their texture is known
 SOFTNESS = 0.4  # Fine pixels of blur on both sides, under which a scan's own pixels would be imitated
-# What each layer costs beside the others. Without it, several screens are laid over each other, and make mud.
-COSTS = dict(pencil=0.02, fibres=0.02, strands=0.01, locks=0.01, hatching=0.005, crossing=0.02, creases=0.05, grain=0.1)  # noqa: C408
-STIPPLING = 20  # How many times dearer they are beside dots
-GREYS = 3  # The cost of greys to a hard medium. A scan blurs a pen's strokes into them, so the critic would allow it.
+# What some layers cost, since a small scan cannot tell them from the crisp strokes that they would stand in for
+COSTS = {"tone": 0.01, "halo": 0.03, "creases": 0.02, "grain": 0.015, "crossing part": 0.01}
+MUD = 0.01  # The cost of using two pens in one place
+KEENER = 1.05  # Our marks are judged a little finer than the scans, which cannot show harshness.
+GREYS = 1.2  # The cost of greys to a hard medium. A scan blurs a pen's strokes into them, so the critic would allow it.
 BARE = 4  # The cost of ink where the skin should be left as paper
 # The worth, beside the texture, of keeping each as it is wanted
-TONE, BROAD_TONE, FEATURES, LINES, HOLLOWS, LIKENESS = 40, 20, 25, 50, 150, 1.5
+TONE, BROAD_TONE, FEATURES, LINES, HOLLOWS, LIKENESS = 40, 20, 15, 50, 150, 1.5
 
 
 class Task(NamedTuple):
     texture: list[Moments]  # The drawings'
     scan: Array
     black: Array
-    hardness: Array
-    dearness: Array  # Of the `COSTS`
+    tool: Tool
 
 
 class Learner(NamedTuple):
@@ -52,13 +54,13 @@ def practise(
     """Yield the learner after each step."""
     black, density = blackest(studies), float(np.median([own.density for own in studies]))
     drawn = [drawn_sheet(own, black) for own in studies]
-    softness = SOFTNESS * (1 + 2 * habits.hardness**3 / density**2)  # Hard edges show a scan's pixels most.
+    softness = SOFTNESS * (1 + 2 * habits.carved / density**2)  # Hard edges show a scan's pixels most.
     rng, as_scanned = np.random.default_rng(0), critic.scanner(2, softness)
     batches = (crops(drawn, rng) for _ in range(LOOKS))
-    looks = [_look(black * batch["ink"][:, 0], batch["kinds"], as_scanned) for batch in batches]
+    looks = [_look(black * np.float32(batch["ink"][:, 0]), batch["kinds"], as_scanned) for batch in batches]
     texture = jax.tree.map(lambda *parts: np.sum(parts, axis=0), *looks)
-    dearness = STIPPLING if habits.dot else 1
-    task = Task(texture, *map(jnp.float32, (critic.scanner(density, softness), black, habits.hardness, dearness)))
+    scan, tool = critic.scanner(KEENER * density, softness), Tool.of(habits, pitches(habits))
+    task = Task(texture, *jax.tree.map(jnp.float32, (scan, black, tool)))
     weights = descent.weights_in(start)
     no_gaps = [Moments(own.area / own.area.sum(), 0 * own.total, 0 * own.total) for own in texture]
     learner = Learner(weights, jax.tree.map(np.zeros_like, (weights, weights)), no_gaps)
@@ -80,28 +82,33 @@ _layers = cache(lambda: untrained(False).layers)
 
 @jax.jit
 def _step(learner: Learner, task: Task, batch: dict[str, Array], rate: Array, step: Array) -> Learner:
+    batch = jax.tree.map(jnp.float32, batch)
+
     def loss(weights: Weights) -> tuple[Array, list[Moments]]:
-        ink, mix = painted(weights, batch, task.hardness)
+        ink, mix = painted(weights, batch, task.tool)
         now = critic.gaps(critic.moments(task.black * ink, batch["kinds"], task.scan), task.texture)
         lately = jax.tree.map(lambda old, new: critic.LAG * old + (1 - critic.LAG) * new, learner.gaps, now)
-        cost = task.dearness * sum(price * mix[name].mean() for name, price in COSTS.items())
-        cost += GREYS * task.hardness * (ink * (1 - ink)).mean()
-        return critic.loss(now, lately, task.texture) + _straying(ink, batch["aims"], task.hardness) + cost, lately
+        parts = [mix[f"{name} part"] for name in SHADERS]
+        cost = sum(price * mix[name] for name, price in COSTS.items()).mean()
+        cost += MUD * (sum(parts) ** 2 - sum(part**2 for part in parts)).mean()
+        cost += GREYS * (task.tool.inky**3 + task.tool.carved) * (ink * (1 - ink)).mean()
+        return critic.loss(now, lately, task.texture) + _straying(ink, batch["aims"], task.tool.carved) + cost, lately
 
     slopes, gaps = jax.grad(loss, has_aux=True)(learner.weights)
     return Learner(*descent.adam(learner.weights, learner.moments, slopes, rate, step), gaps)
 
 
-def painted(weights: Weights, batch: dict[str, Array], hardness: Array) -> tuple[Array, dict[str, Array]]:
+def painted(weights: Weights, batch: dict[str, Array], tool: Tool) -> tuple[Array, dict[str, Array]]:
     """Return the (N, 2H, 2W) ink that `Marks.relief` would give, and the layers' weights."""
     cues, planes = blurred(batch["cues"], 0, 2).transpose(0, 2, 3, 1), batch["planes"]
     outputs = descent.run(_layers(), weights, cues)[-1].transpose(3, 0, 1, 2)
-    mix = weights_of(dict(zip(OUTPUTS, outputs, strict=True)), hardness, jnp)
+    mix = weights_of(dict(zip(OUTPUTS, outputs, strict=True)), cues[..., CUES.index("stroked")], tool, jnp)
     # Blurred blocks stand in for bilinear enlargement, whose slopes would take as long as all the rest.
     spread = {name: jnp.repeat(blurred(own, 0.55), 4, -1)[:, :, None] for name, own in mix.items()}
     count, _, side, _ = planes.shape
     rows = {name: planes[:, n].reshape(count, side // 4, 4, side) for n, name in enumerate(PLANES)}
-    return _cut(mixed(spread.__getitem__, rows, jnp).reshape(count, side, side)), mix
+    relief = mixed(spread.__getitem__, rows, tool, jnp).reshape(count, side, side)
+    return _cut(relief + CRISP * (relief - blurred(relief, CRISP_SPAN))), mix
 
 
 def _cut(relief: Array) -> Array:
@@ -113,14 +120,14 @@ def _cut(relief: Array) -> Array:
     return soft + jax.lax.stop_gradient(ink - soft)
 
 
-def _straying(fine: Array, aims: Array, hardness: Array) -> Array:
+def _straying(fine: Array, aims: Array, carved: Array) -> Array:
     """Return how far the ink is from the sitter. Lines may broaden, and hair may gather in locks."""
     tone, lines, by_line, features, hair, hollows, face, photo = aims.swapaxes(0, 1)
     ink = blurred(fine, 0, 2)
     off = (ink - tone) * (1 - by_line) * (1 - hollows)
-    within = jnp.clip(0.5 + (1.15 * lines + tone - 0.5) * (1 + 3 * hardness**3), 0, 1)
+    within = jnp.clip(0.5 + (1.15 * lines + tone - 0.5) * (1 + 3 * carved), 0, 1)
     return (
-        TONE * blurred(off, 2.5) ** 2 * (1 - 0.8 * hair)
+        TONE * blurred(off, 2.5) ** 2 * (1 - 0.9 * hair)
         + BARE * jax.nn.relu(off) * (1 - hair) * jnp.clip(1 - 12 * tone, 0, 1)
         + BROAD_TONE * blurred(off, 6) ** 2 * (1 + 2 * hair)
         + FEATURES * blurred(off, 0.9) ** 2 * features
