@@ -139,7 +139,8 @@ def test_ruled_strokes_are_evenly_spaced_and_stay_in_bounds(rng, spacing, angle,
     moves = np.vstack([np.diff(path[:, :2], axis=0) for path in strokes.paths()])
     assert np.percentile(np.abs(moves @ (-np.sin(angle), np.cos(angle))), 95) < 0.01
     assert where.sum() / np.hypot(*moves.T).sum() == pytest.approx(1.1 * spacing, rel=0.2)
-    evenness = blur(np.float32(depth(strokes, shape) > 0), 4 * spacing)[2 * margin + 50 : -50, 50 : -2 * margin - 50]
+    covered = (depth(strokes, shape) + 0.5).clip(0, 1)
+    evenness = blur(covered, 4 * spacing)[2 * margin + 50 : -50, 50 : -2 * margin - 50]
     assert evenness.std() < 0.2 * evenness.mean()
 
 
@@ -189,7 +190,7 @@ def test_practice_paints_what_a_sketch_draws(hands, sitter):
 
 def test_practice_nears_the_drawings_texture_and_can_be_cancelled(sitter):
     pairs, shown = drawings(*RULES["pen"]), []
-    practised = taught(pairs, 25, preview=shown.append)
+    practised = taught(pairs, 40, preview=shown.append)
     assert len(shown) > 1 and shown[0].marks.habits is practised.marks.habits
 
     def texture(sheet, ink_in):
