@@ -23,6 +23,7 @@ from sketchcbr.render.caption import Caption
 from sketchcbr.render.page import Figure, Page
 from sketchcbr.render.retouch import erased
 from sketchcbr.render.svg import to_svg
+from sketchcbr.render.vectors import as_strokes
 
 EYES, CHEEKS = [468, 473], [50, 280]  # In the mesh
 
@@ -174,6 +175,23 @@ def test_a_print_keeps_the_place_and_tone_of_an_edge_and_sharpens_it(dark):
     assert large.mean() == pytest.approx(relief.mean(), rel=0.03) and large[200, 200] == pytest.approx(dark, abs=0.01)
     assert (np.abs(large / dark - 0.5) < 0.3).sum() < 0.5 * (np.abs(soft / dark - 0.5) < 0.3).sum()
     assert np.abs(large - large.T).max() < 0.1
+
+
+@pytest.fixture
+def chalk():
+    """A patch of mere grain."""
+    tone = 0.25 + 0.25 * blur(np.random.default_rng(0).standard_normal((128, 128), np.float32), 0.8)
+    return Figure(NO_STROKES, tone, (64, 64), zoom((-0.5, -0.5), 12.5), marked=True)
+
+
+def test_a_print_leaves_grain_soft(chalk):
+    soft = cv2.resize(chalk.tone, (800, 800), interpolation=cv2.INTER_CUBIC)
+    assert Page((800, 800), [chalk]).light().std() < 1.15 * soft.std()
+
+
+def test_an_svg_hatches_grain_one_way(chalk):
+    moves = np.concatenate([np.diff(path[:, :2], axis=0) for path in as_strokes(chalk).paths()]) @ (1, 1j)
+    assert abs((moves**2).sum()) > 0.6 * (abs(moves) ** 2).sum()
 
 
 @pytest.mark.parametrize("marked", [True, False])

@@ -10,15 +10,18 @@ from PIL import Image
 from sketchcbr.draw.lay import lay
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.draw.warp import Warp
-from sketchcbr.geometry import blur, chain, shrunk, transform, zoom
+from sketchcbr.geometry import blur, chain, magnitude, ramp, shrunk, transform, zoom
+from sketchcbr.imagine.guide import direction
 from sketchcbr.render import raster
 from sketchcbr.render.caption import Caption
 from sketchcbr.render.medium import Colour, Medium
 from sketchcbr.see.view import View
 
 PRINT = 2.5  # The enlargement of marks from which they would look soft
+LINED = (0.35, 0.7)  # How parallel the edges around a place are in mere grain, and in lines
+STARK = (0.4, 0.65)  # The contrast of mere grain, and of a dot or a corner
 SMOOTH = 4096  # Pixels across the picture in which an outline is filled
-BAND, OVERLAP = 96, 7  # Rows of tone that are enlarged at a time, and those around them that bear on the result
+BAND, OVERLAP = 96, 9  # Rows of tone that are enlarged at a time, and those around them that bear on the result
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +87,16 @@ class Figure:
             first = max(int(rows[0]) - OVERLAP, 0)
             if (tone := self.tone[first : int(rows[-1]) + OVERLAP]).max() > 0:
                 ink = replace(self, tone=tone).doubled() if self.marked else tone
-                steeper = 0.9 * width / ink.shape[1] if self.marked else 1
+                steeper = _steepening(tone, 0.9 * width / ink.shape[1]) if self.marked else np.ones_like(tone)
                 yield start, raster.enlarged(ink, width, (rows - first) * fineness - 0.5, steeper)
+
+
+def _steepening(relief: np.ndarray, most: float) -> np.ndarray:
+    """Return how many times steeper a print makes each edge. Chalk's grain stays soft, or it would turn to worms."""
+    ink = relief.clip(0, 1)
+    lined = ramp(magnitude(*cv2.split(direction(ink, 2))), *LINED)
+    stark = ramp(cv2.morphologyEx(ink, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)), *STARK)
+    return 1 + np.float32(most - 1) * np.maximum(lined, stark)
 
 
 @dataclass(frozen=True, eq=False)

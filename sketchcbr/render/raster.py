@@ -30,16 +30,16 @@ def _cut(relief: np.ndarray, ink: np.ndarray, first_row: int, end_row: int) -> N
             ink[row, n] = min(max((here[n] - half) / steepness + half, zero), one)
 
 
-def enlarged(ink: np.ndarray, width: int, rows: np.ndarray, steeper: float) -> np.ndarray:
+def enlarged(ink: np.ndarray, width: int, rows: np.ndarray, steeper: np.ndarray) -> np.ndarray:
     """Return (H, W) float32 ink many times as wide, read at some fractional `rows`.
 
-    Each edge is made `steeper`, between the tones on its two sides.
+    Each edge is made so many times `steeper`, between the tones on its two sides. That picture may have any size.
     """
     near, size = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)), (width, len(ink))
     lightest, darkest = (cv2.resize(blur(own(ink, near), 0.8), size) for own in (cv2.erode, cv2.dilate))
     wide = cv2.resize(blur(ink, 0.6), size, interpolation=cv2.INTER_CUBIC)
     large = np.empty((len(rows), width), np.float32)
-    halves(partial(_steepen, wide, lightest, darkest, rows, np.float32(steeper), large), len(rows))
+    halves(partial(_steepen, wide, lightest, darkest, rows, cv2.resize(steeper, size), large), len(rows))
     return large
 
 
@@ -49,7 +49,7 @@ def _steepen(
     lightest: np.ndarray,
     darkest: np.ndarray,
     rows: np.ndarray,
-    steeper: np.float32,
+    steeper: np.ndarray,
     large: np.ndarray,
     first_row: int,
     end_row: int,
@@ -65,7 +65,7 @@ def _steepen(
             low = lightest[above, n] + t * (lightest[below, n] - lightest[above, n])
             high = darkest[above, n] + t * (darkest[below, n] - darkest[above, n])
             middle = half * (low + high)
-            large[row, n] = min(max(middle + steeper * (ink - middle), low), high)
+            large[row, n] = min(max(middle + steeper[above, n] * (ink - middle), low), high)
 
 
 def finish(light: np.ndarray, grain: float, scale: float) -> np.ndarray:

@@ -17,6 +17,7 @@ _SHADING = Hand(width=0.8, hatch_pressure=0.55, length=30.0, spacing=1.0)
 SOLID, NARROWEST, FILLING = 0.9, 7, 2.0  # The ink and width of a shape that is filled in, and the pitch of its strokes
 NIBS = {5.0: 0.9, 3.4: 0.85, 2.3: 0.7, 1.6: 0.35, 1.2: 0.07}  # Each width, and the faintest ink that it is used for
 SLIGHTEST = 1.0  # Pixels' worth of ink that a stroke must add
+STEADY, SLANTED = 5, 0.15  # The span of the strokes' direction, and its slant. With less, chalk's grain turns to worms.
 _DEEP = 0.03  # The light below which more ink makes no odds
 _PACE, _LONGEST = 1.5, 40  # Between a stroke's points, and steps each way
 
@@ -27,7 +28,7 @@ def as_strokes(figure: Figure) -> Strokes:
         return figure.strokes
     if not figure.marked:
         tone = cv2.resize(figure.tone, figure.shape[::-1], interpolation=cv2.INTER_AREA)
-        course = Course(_grain(tone, 0.07), _SHADING.length, 0 * tone, 1)
+        course = Course(_grain(tone, 2.5, 0.07), _SHADING.length, 0 * tone, 1)
         return Strokes.join(figure.strokes, hatch(tone, course, _SHADING))
     ink, height = raster.cut(figure.tone), len(figure.tone)
     solids = _solids(figure.doubled()).moved(zoom((-0.5, -0.5), 0.5))
@@ -35,9 +36,9 @@ def as_strokes(figure: Figure) -> Strokes:
     return Strokes.join(solids, *_copied(ink, light)).moved(zoom((-0.5, -0.5), figure.shape[0] / height))
 
 
-def _grain(ink: np.ndarray, slanted: float) -> np.ndarray:
+def _grain(ink: np.ndarray, span: float, slanted: float) -> np.ndarray:
     """Return the (2, H, W) field along the ink's lines, which is `slanted` where it has none."""
-    return np.ascontiguousarray(direction(ink).transpose(2, 0, 1) + slanted * SLANT)
+    return np.ascontiguousarray(direction(ink, span).transpose(2, 0, 1) + slanted * SLANT)
 
 
 def _solids(ink: np.ndarray) -> Strokes:
@@ -56,7 +57,7 @@ def _solids(ink: np.ndarray) -> Strokes:
 
 def _copied(ink: np.ndarray, light: np.ndarray) -> list[Strokes]:
     """Return strokes that darken `light` to the `ink`. Each nib takes what the broader ones left, darkest first."""
-    field, wanted, drawn = _grain(blur(ink, 0.7), 0.02), 1 - ink, []
+    field, wanted, drawn = _grain(blur(ink, 0.7), STEADY, SLANTED), 1 - ink, []
     for width, faintest in NIBS.items():
         owed = blur(1 - (wanted + _DEEP) / (light + _DEEP), width / 4).ravel()
         seeds = np.flatnonzero(owed > 0.7 * faintest)
