@@ -18,6 +18,9 @@ from sketchcbr.draw.lay import lay
 from sketchcbr.draw.strokes import Strokes
 from sketchcbr.geometry import blur, deform, fill, percentile, pixel_grid, ramp, remap, soft_fill, transform, warp_map
 from sketchcbr.learn.selection import REGRESSORS, as_arrays, mrmr, select
+from sketchcbr.marks.layers import PENS
+from sketchcbr.marks.mixing import unpenned
+from sketchcbr.marks.model import _pen
 from sketchcbr.recall.features import describe, shared_information
 from sketchcbr.recall.sampling import expected_sketch, sharpen
 
@@ -58,6 +61,19 @@ def test_a_soft_fill_is_a_blurred_one_even_past_the_edge(rng, sigma):
 def test_the_quick_percentile_is_numpys(rng, count, percent):
     for values in (rng.random((count, 2), np.float32).T, rng.integers(0, 256, count, np.uint8)):
         assert percentile(values, percent) == pytest.approx(np.percentile(values, percent), abs=1e-4)
+
+
+@given(seeds, st.integers(0, 4), st.sampled_from([22, 24]))
+def test_the_compiled_pen_is_the_one_that_is_trained(rng, top, width):
+    weight, swell = rng.random((2, 6, 6), np.float32) / 2
+    band, plane = np.s_[4 * top : 4 * top + 10, :width], rng.uniform(-1, 2, (24, 24)).astype(np.float32)
+    light = np.ones_like(plane[band])
+    for _ in PENS:
+        _pen(light, plane[band], weight, swell, top)
+    plain = unpenned(
+        lambda name: cv2.resize(swell if "swell" in name else weight, (24, 24)), dict.fromkeys(PENS, plane), np
+    )
+    np.testing.assert_allclose(light, plain[band], rtol=1e-4)
 
 
 @given(seeds)

@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from sketchcbr.draw.hatch import SLANT, Course, hatch
 from sketchcbr.draw.lay import lay
 from sketchcbr.draw.strokes import Hand
-from sketchcbr.geometry import blur, local_mean, pixel_grid, ramp
+from sketchcbr.geometry import blur, local_mean, ramp
 from sketchcbr.see.observe import Observed
 from sketchcbr.see.view import UNIT, View
 
@@ -62,8 +61,9 @@ def hair_course(seen: Observed, imagined: np.ndarray, manner: Manner) -> Course:
 
 def beard_course(seen: Observed, view: View) -> Course:
     """A beard grows away from the top of the nose and then hangs. Only a short one coils, if the hair does."""
-    texture, (across, down) = seen.texture, cv2.split(pixel_grid(view.shape) - view.mesh[168].astype(np.float32))
-    across *= ramp(down, 2.2 * UNIT, 0.4 * UNIT)
+    rows, columns = np.indices(view.shape, np.float32, sparse=True)
+    texture, down = seen.texture, rows - np.float32(view.mesh[168, 1])
+    across = (columns - np.float32(view.mesh[168, 0])) * ramp(down, 2.2 * UNIT, 0.4 * UNIT)
     growth = np.stack([across**2 - down**2, 2 * across * down]) / (across**2 + down**2 + 1)
     hanging = float(ramp((seen.parts.beard * (1 - seen.face)).sum() / UNIT**2, *HANGS))
     longest, weight = np.add(STUBBLE, hanging * np.subtract(LONG_BEARD, STUBBLE)).tolist()

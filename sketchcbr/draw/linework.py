@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from sketchcbr.draw.lines import TEMPLATE, LinePrior, evenly, fit_lines
-from sketchcbr.geometry import blur, gradient, local_mean, magnitude, ramp, structure
+from sketchcbr.geometry import blur, gradient, local_mean, magnitude, percentile, ramp, structure
 from sketchcbr.see.landmarks import LIPS, NOSE_BASE
 from sketchcbr.see.observe import Observed, observe
 from sketchcbr.see.view import View, per_view
@@ -42,7 +42,7 @@ def guided_share(view: View) -> np.ndarray:
 
 def strong(lines: np.ndarray, seen: Observed) -> float:
     """Return the ink of the artist's strong lines on this face."""
-    return float(np.percentile(lines[seen.face >= 0.5 * seen.face.max()], 97))
+    return percentile(lines[seen.face >= 0.5 * seen.face.max()], 97)
 
 
 @per_view

@@ -11,7 +11,7 @@ from sketchcbr.draw.plan import Plan
 from sketchcbr.draw.portrait import LineWork, line_work, teeth
 from sketchcbr.draw.strokes import NO_STROKES, Hand, Strokes
 from sketchcbr.draw.trace import trace
-from sketchcbr.geometry import blur, doubled, gradient, magnitude, ramp, shrunk
+from sketchcbr.geometry import blur, doubled, gradient, magnitude, percentile, ramp, shrunk
 from sketchcbr.marks import screens
 from sketchcbr.marks.habits import Habits
 from sketchcbr.marks.places import places_of
@@ -90,7 +90,7 @@ def levelled(plan: Plan) -> Plan:
     """Return the plan with its strong lines and darkest features at 1, however dark the guide draws."""
     seen = plan.seen
     usual = strong(plan.lines, seen) + 1e-3
-    darkest = float(np.percentile(plan.ink[seen.features >= 0.5 * seen.features.max()], 98)) + 1e-3
+    darkest = percentile(plan.ink[seen.features >= 0.5 * seen.features.max()], 98) + 1e-3
     template = [np.column_stack([line[:, :2], (line[:, 2].clip(0) / usual) ** EVENER]) for line in plan.template]
     return plan._replace(ink=plan.ink / darkest, lines=(plan.lines.clip(0) / usual) ** EVENER, template=template)
 
@@ -98,7 +98,8 @@ def levelled(plan: Plan) -> Plan:
 def _lines(plan: Plan, work: LineWork, pen: Hand) -> Planes:
     """The lines with the teeth, the same lines for a broader pen, and the outline where they leave a gap."""
     view, strokes, mouth = plan.view, Strokes.join(work.features, work.outlines), teeth(plan, pen)
-    mouth += 0.45 * (ramp(cv2.blur(mouth, (5, 1)), *THROAT) - mouth)
+    if (rows := np.flatnonzero(mouth.any(1))).size:
+        mouth[rows] += 0.45 * (ramp(cv2.blur(mouth[rows], (5, 1)), *THROAT) - mouth[rows])
     lines = np.maximum(screens.inked(strokes, view.shape), mouth)
     smooth = min(1, plan.manner.combed + view.parsed.hair["cropped"])
     rims = contours(plan.seen, plan.hair.field, smooth, zones_of(view).jaw, plan.touch.seed) * view.inside

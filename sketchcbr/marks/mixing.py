@@ -4,6 +4,7 @@ A pen's layer holds how deep each pixel lies within a stroke. Adding a *swell* t
 edges crisp. Pens then cover the paper in turn, each with its own opacity, and the paper's grain breaks up their greys.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -58,18 +59,22 @@ def weights_of(outputs: Mapping[str, Any], stroked: Any, tool: Tool, xp: ModuleT
         width = ink + (1 - ink) * WIDEST * (1 - tool.inky) * (1 + xp.tanh(outputs[f"{name} swell"])) / 2
         opacity = ink / xp.sqrt(width**2 + (1 - ink) * (THINNEST / pitch) ** 2)
         weights |= {name: opacity, f"{name} swell": pitch * (1.1 * width - COVERED) / 2, f"{name} part": part}
-    for name in PENS:  # So that `mixed`, which has 16 times the pixels, need not
+    for name in PENS:  # So that `unpenned`, which has 16 times the pixels, need not
         weights |= {name: weights[name] / EDGE, f"{name} swell": weights[f"{name} swell"] + EDGE / 2}
     weights["lines"] = xp.abs(outputs["lines"]) + LEAST_LINE * (1 + tool.inky / 2 + tool.carved)
     weights["grain"] = share("grain", MOST_GRAIN * (1 - tool.inky) ** 3)
     return weights | {"eraser": share("eraser", MOST_ERASED) + 0.01}
 
 
-def mixed(weight: Callable[[str], Any], planes: Mapping[str, Any], tool: Tool, xp: ModuleType) -> Any:
-    """Return the portrait in relief."""
+def unpenned(weight: Callable[[str], Any], planes: Mapping[str, Any], xp: ModuleType) -> Any:
+    """Return the share of the light that the pens leave. To draw, `model.py` has the same compiled."""
+    return math.prod(1 - weight(name) * xp.clip(planes[name] + weight(f"{name} swell"), 0, EDGE) for name in PENS)
+
+
+def mixed(weight: Callable[[str], Any], planes: Mapping[str, Any], left: Any, tool: Tool, xp: ModuleType) -> Any:
+    """Return the portrait in relief, given the light that is `left` by the pens."""
     rubbed = sum(weight(name) * planes[name] for name in RUBS) - weight("eraser")
     light = (1 - xp.clip(rubbed, 0, 1)) * (1 - xp.minimum(weight("lines") * planes["lines"], 1))
-    for name in PENS:
-        light *= 1 - weight(name) * xp.clip(planes[name] + weight(f"{name} swell"), 0, EDGE)
+    light *= left
     ink = (1 - light) * (1 + weight("grain") * planes["grain"] * (light + 0.1))
     return (xp.maximum(ink, planes["rubbed"]) - PIVOT) * (1 + INKY * tool.inky + CUT * tool.carved) + PIVOT

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchcbr.draw.tone import beard_share, hair_share, modelling
-from sketchcbr.geometry import blur, fill, gradient, local_mean, ramp
+from sketchcbr.geometry import blur, gradient, local_mean, ramp, soft_fill
 from sketchcbr.marks.zones import zones_of
 from sketchcbr.see.landmarks import CHIN
 from sketchcbr.see.observe import observe
@@ -45,7 +45,7 @@ def places_of(view: View) -> Places:
         bare=ramp(blur(np.maximum(hair, zones.brows**2), 1.4), 0.5, 0.15) * ramp(seen.skin + seen.cloth, 0.2, 0.6),
         delicate=np.maximum(ramp(blur(zones.eyes + zones.nose, 2), 0.05, 0.5), by_lips),
         grained=np.maximum(ramp(blur(zones.eyes + zones.brows, 4), 0.2, 0.5), zones.lips),
-        around_mouth=blur(fill(view.shape, view.mesh[AROUND_MOUTH]), 4),
+        around_mouth=soft_fill(view.shape, 4, view.mesh[AROUND_MOUTH]),
         modelling=modelling(seen),
         shadow=_shadow(view),
         turning=_turning(view),

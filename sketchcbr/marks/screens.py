@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 import numpy as np
 from scipy import ndimage
 
-from sketchcbr.compiled import kernel
+from sketchcbr.compiled import inlined, kernel
 from sketchcbr.draw.hatch import Course, grow
 from sketchcbr.draw.lay import lay
 from sketchcbr.draw.strokes import Strokes, heading, keep, read
@@ -17,37 +17,43 @@ GRAIN = (0.75, 3)  # Fine pixels: the paper's tooth lies between these sizes.
 COVERED, TIP = 0.45, 0.15  # A stroke's width beside its spacing, and how far below nothing its ends taper
 REACH, FAR = 3.5, -12.0  # Fine pixels beside a line to which its depth is known, and the depth beyond
 CROWDED = 0.55  # The share of their spacing within which a stroke ends beside another
+_LANES = 8  # Pixels that the processor works on at once
 _PACE, _LONGEST = 1.5, 80  # The least canvas pixels between a stroke's points, and steps each way
 
 
 def ruled(where: np.ndarray, course: Course, spacing: float, uneven: float = 0.25) -> Strokes:
     """Return evenly spaced strokes that follow a course over an (H, W) mask (Jobard and Lefer 1997)."""
     rng = np.random.default_rng(course.seed)
-    starts = 4.0 * rng.permutation(np.argwhere(where[::4, ::4]))[:, ::-1]
+    rows, columns = np.divmod(rng.permutation(np.flatnonzero(where[::4, ::4])), len(where[0, ::4]))
+    starts = 4.0 * np.column_stack([columns, rows])
+    free = np.ones((2 * where.shape[0], 2 * where.shape[1]), np.int8)
+    room = int(2 * np.count_nonzero(where) / spacing) + 4 * _LONGEST
     shape = (float(spacing), float(course.longest), float(course.radius), float(uneven))
-    return Strokes(*_rule(where.astype(np.float32), course.field, course.curl, starts, rng.random((1021, 4)), *shape))
+    whims = rng.random((1021, 4))
+    return Strokes(*_rule(where.view(np.int8), free, course.field, course.curl, starts, whims, room, *shape))
 
 
 @kernel
 def _rule(
     where: np.ndarray,
+    free: np.ndarray,
     field: np.ndarray,
     curl: np.ndarray,
     starts: np.ndarray,
     whims: np.ndarray,
+    room: int,
     spacing: float,
     longest: float,
     radius: float,
     uneven: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each stroke starts beside an earlier one if there is room, so that they come in parallel runs."""
-    room = int(2 * where.sum() / spacing) + 4 * _LONGEST
     points, ends, count = np.empty((room, 4), np.float32), np.zeros(room, np.int64), 0
-    free = np.ones((2 * where.shape[0], 2 * where.shape[1]), np.float32)
     path, beside, fresh = np.empty((2 * _LONGEST + 1, 4), np.float32), 0, 0
     stride = max(_PACE, min(0.8 * spacing, longest / 12, 2.5))
     while fresh < len(starts):
-        whim = whims[count % len(whims)]
+        k = count % len(whims)
+        whim = whims[k, 0], whims[k, 1], whims[k, 2], whims[k, 3]
         if beside < 2 * ends[count]:
             x, y = points[beside // 2, 0], points[beside // 2, 1]
             dx, dy = heading(field, x, y, 1.0, 0.0)
@@ -55,11 +61,13 @@ def _rule(
             x, y, beside = x - side * dy, y + side * dx, beside + 3
         else:
             x, y, fresh = starts[fresh, 0], starts[fresh, 1], fresh + 1
+        if read(where, x, y) < 0.9:
+            continue
         dx, dy = heading(field, x, y, 1.0, 0.0)
         gap = 2 * (0.8 - CROWDED) * spacing
         u, v = 2 * x + 0.5, 2 * y + 0.5
         clear = read(free, u - gap * dy, v + gap * dx) + read(free, u + gap * dy, v - gap * dx)
-        if read(where, x, y) < 0.9 or clear < 1.9:
+        if clear < 1.9:
             continue
         turn = _PACE / max(radius, spacing) * (whim[1] - 0.5) * 3 if read(curl, x, y) > whim[2] else 0.0
         pace = _PACE if turn else stride
@@ -70,23 +78,22 @@ def _rule(
         stroke = path[first : last + 1]
         if len(stroke) < 4:
             continue
-        for point in stroke:
-            point[2], point[3] = COVERED * spacing * (1 + uneven * (2 * whim[1] - 1)), 2 * spacing
-            _stamp(free, 2 * point[0] + 0.5, 2 * point[1] + 0.5, 2 * CROWDED * spacing)
         head, tail = min(0.3 * len(stroke), 12 / pace), min(0.5 * len(stroke), 21 / pace)
         for n in range(len(stroke)):
+            _stamp(free, 2 * stroke[n, 0] + 0.5, 2 * stroke[n, 1] + 0.5, 2 * CROWDED * spacing)
+            stroke[n, 2], stroke[n, 3] = COVERED * spacing * (1 + uneven * (2 * whim[1] - 1)), 2 * spacing
             along = min((n + 0.3) / head, (len(stroke) - n - 0.9) / tail)
             stroke[n, 2] -= (stroke[n, 2] + TIP * spacing) * max(1 - along, 0) ** 2
         count = keep(stroke, points, ends, count)
     return points[: ends[count]], ends[1 : count + 1]
 
 
-@kernel
+@inlined
 def _stamp(free: np.ndarray, x: float, y: float, radius: float) -> None:
     for row in range(max(int(y - radius), 0), min(int(y + radius) + 2, free.shape[0])):
         half = np.sqrt(max(radius**2 - (row - y) ** 2, 0))
         for column in range(max(int(x - half + 1), 0), min(int(x + half + 1), free.shape[1])):
-            free[row, column] = -1
+            free[row, np.uint64(column)] = -1
 
 
 def inked(strokes: Strokes, shape: tuple[int, ...]) -> np.ndarray:
@@ -106,6 +113,7 @@ def depth(strokes: Strokes, shape: tuple[int, ...], pitch: float = 0) -> np.ndar
 @kernel
 def _deepen(found: np.ndarray, points: np.ndarray, ends: np.ndarray, pitch: np.float32) -> None:
     start, zero, half, one = 0, np.float32(0), np.float32(0.5), np.float32(1)
+    lanes = min(_LANES, found.shape[1])  # A constant would be unrolled, and a stroke's own few pixels done one by one.
     for end in ends:
         for n in range(start, end - 1):
             ax, ay, radius = points[n, 0], points[n, 1], half * points[n, 2]
@@ -117,13 +125,18 @@ def _deepen(found: np.ndarray, points: np.ndarray, ends: np.ndarray, pitch: np.f
             )
             left, right = max(int(ax + min(dx, zero) - reach) + 1, 0), int(ax + max(dx, zero) + reach) + 1
             top, bottom = int(ay + min(dy, zero) - reach + 1), int(ay + max(dy, zero) + reach) + 1
-            for row in range(max(top, 0), min(bottom, len(found))):
-                y, pixels = np.float32(row) - ay, found[row, left : max(left, right)]
-                for column in range(len(pixels)):
-                    x = np.float32(left + column) - ax
-                    t = min(max((x * dx + y * dy) * scale, zero), one)
-                    inside = radius + t * widening - np.sqrt((x - t * dx) ** 2 + (y - t * dy) ** 2)
-                    pixels[column] = max(pixels[column], gain * inside)
+            for block in range(left, min(right, found.shape[1]), lanes):
+                first = min(block, found.shape[1] - lanes)
+                low, high, x0 = np.float32(left - first), np.float32(right - first), np.float32(first) - ax
+                for row in range(max(top, 0), min(bottom, len(found))):
+                    y = np.float32(row) - ay
+                    for lane in range(lanes):
+                        place, column = np.float32(np.int32(lane)), np.uint64(first + lane)
+                        x = x0 + place
+                        t = min(max((x * dx + y * dy) * scale, zero), one)
+                        inside = radius + t * widening - np.sqrt((x - t * dx) ** 2 + (y - t * dy) ** 2)
+                        own = (low <= place) & (place < high)
+                        found[row, column] = max(found[row, column], gain * inside if own else np.float32(FAR))
         start = end
 
 

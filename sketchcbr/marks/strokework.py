@@ -122,11 +122,13 @@ def strays(plan: Plan) -> Strokes:
 
 def combed(image: np.ndarray, turn: np.ndarray | float, within: np.ndarray, reach: float) -> np.ndarray:
     """Average a picture along strokes, as each keeps its pressure. Their angle is given at half the resolution."""
-    sums = shrunk(cv2.merge([image * within, within]), 2)
-    grid, step = pixel_grid(sums.shape), np.stack([np.cos(turn), np.sin(turn)], -1, dtype=np.float32)
+    sums = [shrunk(image * within, 2), shrunk(within, 2)]  # OpenCV reads two channels slowly.
+    grid = pixel_grid(sums[0].shape)
+    step = cv2.merge(cv2.polarToCart(None, np.full(sums[0].shape, turn, np.float32)))
     for length in (reach / 14, reach / 7, 2 * reach / 7):
-        sums = sums + remap(sums, grid + length * step) + remap(sums, grid - length * step)
-    return cv2.resize(sums[..., 0] / (sums[..., 1] + 1e-4), image.shape[::-1])
+        ahead, behind = grid + length * step, grid - length * step
+        sums = [own + remap(own, ahead) + remap(own, behind) for own in sums]
+    return cv2.resize(sums[0] / (sums[1] + 1e-4), image.shape[::-1])
 
 
 def _run(plan: Plan, number: int, where: np.ndarray, course: Course, pen: Pen, span: int) -> Strokes:
@@ -135,10 +137,17 @@ def _run(plan: Plan, number: int, where: np.ndarray, course: Course, pen: Pen, s
         return NO_STROKES
     (height, width), seed, (cosine, sine) = where.shape, len(IN_SHADE) * plan.touch.seed + number, course.field
     nodes = np.random.default_rng(seed).standard_normal((height // span + 1, width // span + 1), np.float32)
-    whim = cv2.resize(2 * pen.waver * nodes, (width, height), interpolation=cv2.INTER_CUBIC)
-    field = np.stack([cosine - whim * sine, sine + whim * cosine])
+    whim = _cubic(len(nodes), height) @ (2 * pen.waver * nodes) @ _cubic(nodes.shape[1], width).T
+    field = course.field[::-1] * whim
+    np.subtract(cosine, field[0], out=field[0])
+    field[1] += sine
     course = course._replace(field=field, longest=pen.longest, seed=seed)
     return ruled(where, course, (pen.spacing or 1) * plan.touch.spacing, pen.uneven)
+
+
+def _cubic(nodes: int, length: int) -> np.ndarray:
+    """Return the (length, nodes) matrix that enlarges as `cv2.resize` does. Two products with it are sooner done."""
+    return cv2.resize(np.eye(nodes, dtype=np.float32), (nodes, length), interpolation=cv2.INTER_CUBIC)
 
 
 def _near(share: np.ndarray, side: int = 3) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sketchcbr.geometry import blur, fill, ramp
+from sketchcbr.geometry import blur, ramp, soft_fill
 from sketchcbr.see import landmarks
 from sketchcbr.see.observe import observe
 from sketchcbr.see.view import View, per_view
@@ -33,8 +33,8 @@ def zones_of(view: View) -> Zones:
     seen, mesh = observe(view), view.mesh
 
     def around(margin: float, *outlines: list[int]) -> np.ndarray:
-        inside = fill(view.shape, *(mesh[outline] for outline in outlines))
-        return ramp(blur(inside, margin), 0.03, 0.3) * (1 - seen.hidden)
+        inside = soft_fill(view.shape, margin, *(mesh[outline] for outline in outlines))
+        return ramp(inside, 0.03, 0.3) * (1 - seen.hidden)
 
     eyes, lips, nose = around(3, *landmarks.EYES), around(1, landmarks.LIPS), around(1.5, [*landmarks.NOSE_BASE, 4])
     brows = around(1.5, *landmarks.BROWS) * (1 - eyes)

@@ -37,4 +37,6 @@ class Medium:
         if alpha is not None:  # In place, since Pillow would hold a print twice
             layers, table = cv2.merge([light, light, light, alpha]), np.c_[self.palette, np.arange(256, dtype=np.uint8)]
             return Image.fromarray(cv2.LUT(layers, table[None], layers))
-        return self.indexed(light).convert("L" if len(set(self.ink)) == len(set(self.paper)) == 1 else "RGB")
+        if len(set(self.ink)) == len(set(self.paper)) == 1:
+            return Image.fromarray(cv2.LUT(light, self.palette[:, 0].copy()))
+        return self.indexed(light).convert("RGB")

@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 import cv2
 import numpy as np
 
-from sketchcbr.compiled import kernel
+from sketchcbr.compiled import inlined, kernel
 from sketchcbr.cores import halves
 from sketchcbr.geometry import blur
 
@@ -21,13 +21,20 @@ def cut(relief: np.ndarray) -> np.ndarray:
 
 @kernel
 def _cut(relief: np.ndarray, ink: np.ndarray, first_row: int, end_row: int) -> None:
-    zero, half, one, width = np.float32(0), np.float32(0.5), np.float32(1), relief.shape[1]
+    last = relief.shape[1] - 1
     for row in range(first_row, end_row):
         above, here, below = relief[max(row - 1, 0)], relief[row], relief[min(row + 1, len(relief) - 1)]
-        for n in range(width):
-            across, down = here[min(n + 1, width - 1)] - here[max(n - 1, 0)], below[n] - above[n]
-            steepness = max(half * np.sqrt(across * across + down * down), one)
-            ink[row, n] = min(max((here[n] - half) / steepness + half, zero), one)
+        for n in range(last - 1):  # The ends come apart, so that this is done many pixels at once.
+            ink[row, n + 1] = _spread(here[n + 1], here[n + 2] - here[n], below[n + 1] - above[n + 1])
+        for n in (0, last):
+            ink[row, n] = _spread(here[n], here[min(n + 1, last)] - here[max(n - 1, 0)], below[n] - above[n])
+
+
+@inlined
+def _spread(height: np.float32, across: np.float32, down: np.float32) -> np.float32:
+    zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
+    steepness = max(half * np.sqrt(across * across + down * down), one)
+    return min(max((height - half) / steepness + half, zero), one)
 
 
 def enlarged(ink: np.ndarray, width: int, rows: np.ndarray, steeper: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from functools import reduce
 import cv2
 import numpy as np
 
-from sketchcbr.geometry import blur, fill, ramp, shrunk
+from sketchcbr.geometry import blur, ramp, shrunk, soft_fill
 from sketchcbr.see import landmarks
 from sketchcbr.see.matte import matted
 from sketchcbr.see.parts import Parts
@@ -41,10 +41,10 @@ def observe(view: View) -> Observed:
     if view.parsed.sunglasses > 0.5:
         lenses = matted(view.rgb, ramp(parts.glasses, 0.3, 0.7), view.mask) * view.mask
     hidden = ramp(parts.mask + parts.hand + parts.tongue + lenses, 0.25, 0.6)
-    face = blur(fill(view.shape, cv2.convexHull(np.float32(mesh))[:, 0]), 2)  # A turned head's oval crosses its nose.
+    face = soft_fill(view.shape, 2, cv2.convexHull(np.float32(mesh))[:, 0])  # A turned head's oval crosses its nose.
     outlines = (landmarks.LIPS, [*landmarks.NOSE_BASE, 4], *landmarks.BROWS, *landmarks.EYES)
-    features = ramp(blur(fill(view.shape, *(mesh[outline] for outline in outlines)), 3.5), 0.03, 0.25)
-    mouth = blur(fill(view.shape, mesh[landmarks.MOUTH]), 0.7) ** 2 * (1 - hidden)
+    features = ramp(soft_fill(view.shape, 3.5, *(mesh[outline] for outline in outlines)), 0.03, 0.25)
+    mouth = soft_fill(view.shape, 0.7, mesh[landmarks.MOUTH]) ** 2 * (1 - hidden)
     skin = parts.skin + parts.ear + parts.hand + parts.tongue + parts.glasses * (1 - lenses)
     cloth = parts.headwear + parts.clothes + parts.mask + parts.jewellery + lenses
     groups = {"skin": skin, "hair": parts.hair + parts.beard, "cloth": cloth}

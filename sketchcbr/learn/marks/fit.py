@@ -17,7 +17,7 @@ from sketchcbr.learn.marks.measure import blackest
 from sketchcbr.learn.marks.studies import Study
 from sketchcbr.marks.habits import Habits
 from sketchcbr.marks.layers import CUES, PLANES, SHADERS
-from sketchcbr.marks.mixing import CRISP, CRISP_SPAN, OUTPUTS, Tool, mixed, weights_of
+from sketchcbr.marks.mixing import CRISP, CRISP_SPAN, OUTPUTS, Tool, mixed, unpenned, weights_of
 from sketchcbr.marks.model import untrained
 from sketchcbr.marks.strokework import pitches
 from sketchcbr.network.layout import Network
@@ -107,7 +107,8 @@ def painted(weights: Weights, batch: dict[str, Array], tool: Tool) -> tuple[Arra
     spread = {name: jnp.repeat(blurred(own, 0.55), 4, -1)[:, :, None] for name, own in mix.items()}
     count, _, side, _ = planes.shape
     rows = {name: planes[:, n].reshape(count, side // 4, 4, side) for n, name in enumerate(PLANES)}
-    relief = mixed(spread.__getitem__, rows, tool, jnp).reshape(count, side, side)
+    left = unpenned(spread.__getitem__, rows, jnp)
+    relief = mixed(spread.__getitem__, rows, left, tool, jnp).reshape(count, side, side)
     return _cut(relief + CRISP * (relief - blurred(relief, CRISP_SPAN))), mix
 
 
