@@ -103,8 +103,8 @@ def _lines(plan: Plan, work: LineWork, pen: Hand) -> Planes:
     lines = np.maximum(screens.inked(strokes, view.shape), mouth)
     smooth = min(1, plan.manner.combed + view.parsed.hair["cropped"])
     rims = contours(plan.seen, plan.hair.field, smooth, zones_of(view).jaw, plan.touch.seed) * view.inside
-    outline = trace(rims, blur(shrunk(lines, 2), 3) > 0.06, pen)
-    broad, outline = (screens.depth(_firm(own, pen), view.shape) for own in (strokes, outline))
+    traced = trace(rims, blur(shrunk(lines, 2), 3) > 0.06, pen)
+    broad, outline = (screens.depth(_firm(own, pen), view.shape) for own in (strokes, traced))
     return {"lines": lines, "broad lines": broad + screens.FAR * doubled(work.hollows), "outline": outline}
 
 

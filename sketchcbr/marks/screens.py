@@ -147,7 +147,7 @@ def dots(tone: np.ndarray, radius: float, seed: int) -> Strokes:
     places = ((tile + seed % side * np.array([37, 53])) % side + corners[:, None]).astype(np.float32)
     covered = np.arange(1, len(tile) + 1) * np.pi * radius**2 / side**2
     chosen = places[remap(-np.log(1 - 0.9 * tone), places, 0) ** 0.9 > covered + 0.01]  # Dots overlap in the dark.
-    points = np.column_stack([chosen, np.broadcast_to(np.float32([2 * radius, 1]), chosen.shape)])
+    points = np.column_stack([chosen, np.broadcast_to(np.array([2 * radius, 1], np.float32), chosen.shape)])
     return Strokes(points.repeat(2, 0), 2 * np.arange(1, len(chosen) + 1))
 
 

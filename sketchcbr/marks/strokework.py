@@ -53,7 +53,7 @@ def pitches(habits: Habits, touch: Touch = USUAL) -> np.ndarray:
     """Return about how many fine pixels lie between the strokes of each pen of `IN_SHADE`."""
     in_hair = [IN_HAIR[name].spacing or habits.strands if name in IN_HAIR else habits.hatching for name in IN_SHADE]
     in_shade = [pen.spacing or habits.hatching for pen in IN_SHADE.values()]
-    return np.float32(2 * touch.spacing * np.sqrt(np.multiply(in_hair, in_shade)))
+    return np.array(2 * touch.spacing * np.sqrt(np.multiply(in_hair, in_shade)), np.float32)
 
 
 def hair_strokes(plan: Plan, habits: Habits) -> dict[str, Strokes]:

@@ -72,7 +72,7 @@ class Figure:
             return raster.cut(cv2.resize(self.tone, (width, height), interpolation=cv2.INTER_CUBIC))
         if self.marked:  # OpenCV's ways of shrinking blur single strokes, or alias them.
             small = Image.fromarray(raster.cut(self.tone)).resize((width, height), Image.Resampling.LANCZOS)
-            return np.clip(small, 0, 1)
+            return np.asarray(small).clip(0, 1)
         how = cv2.INTER_AREA if width <= 0.6 * self.tone.shape[1] else cv2.INTER_LINEAR
         return cv2.resize(self.tone, (width, height), interpolation=how)
 

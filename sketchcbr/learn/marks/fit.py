@@ -89,8 +89,8 @@ def _step(learner: Learner, task: Task, batch: dict[str, Array], rate: Array, st
         now = critic.gaps(critic.moments(task.black * ink, batch["kinds"], task.scan), task.texture)
         lately = jax.tree.map(lambda old, new: critic.LAG * old + (1 - critic.LAG) * new, learner.gaps, now)
         parts = [mix[f"{name} part"] for name in SHADERS]
-        cost = sum(price * mix[name] for name, price in COSTS.items()).mean()
-        cost += MUD * (sum(parts) ** 2 - sum(part**2 for part in parts)).mean()
+        cost = jnp.mean(sum(price * mix[name] for name, price in COSTS.items()))
+        cost += MUD * jnp.mean(sum(parts) ** 2 - sum(part**2 for part in parts))
         cost += GREYS * (task.tool.inky**3 + task.tool.carved) * (ink * (1 - ink)).mean()
         return critic.loss(now, lately, task.texture) + _straying(ink, batch["aims"], task.tool.carved) + cost, lately
 
