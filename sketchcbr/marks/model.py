@@ -44,6 +44,7 @@ class Marks:
         rows, columns = cues["stroked"].shape
         found = np.nan_to_num(self.network(self.network.pick(cues))[:, :rows, :columns]).clip(-20, 20)
         weights = weights_of(dict(zip(self.network.outputs, found, strict=True)), cues["stroked"], tool, np)
+        weights = {name: np.ascontiguousarray(weight, np.float32) for name, weight in weights.items()}
 
         relief = np.empty((2 * height, 2 * width), np.float32)
 

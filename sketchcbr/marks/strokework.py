@@ -138,7 +138,7 @@ def _run(plan: Plan, number: int, where: np.ndarray, course: Course, pen: Pen, s
     (height, width), seed, (cosine, sine) = where.shape, len(IN_SHADE) * plan.touch.seed + number, course.field
     nodes = np.random.default_rng(seed).standard_normal((height // span + 1, width // span + 1), np.float32)
     whim = _cubic(len(nodes), height) @ (2 * pen.waver * nodes) @ _cubic(nodes.shape[1], width).T
-    field = course.field[::-1] * whim
+    field = np.multiply(course.field[::-1], whim, order="C")
     np.subtract(cosine, field[0], out=field[0])
     field[1] += sine
     course = course._replace(field=field, longest=pen.longest, seed=seed)
