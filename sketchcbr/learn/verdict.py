@@ -16,8 +16,8 @@ from sketchcbr.wording import counted
 PLENTY = 20  # Drawings
 COARSE = 48  # Pixels between the pupils, under which a scan blurs the marks
 GRADES = {  # By the greatest distance that earns each
-    0.15: "Close. Its marks have much the same texture as the drawings",
-    0.25: "Similar. Its marks are of the same kind, but can be told from the drawings",
+    0.1: "Close. Its marks have much the same texture as the drawings",
+    0.2: "Similar. Its marks are of the same kind, but can be told from the drawings",
     np.inf: "Not close. Its marks differ plainly from the drawings",
 }
 

@@ -1,1 +1,1 @@
-"""Stage 7: turn the clean pencil portrait into the artist's own marks."""
+"""Draw a plan in an artist's own marks."""

@@ -1,1 +1,1 @@
-"""Stage 7: put strokes and tone on paper, in an SVG or in a replay."""
+"""Put strokes and tone on paper, in an SVG or in a replay."""
