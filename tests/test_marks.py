@@ -22,7 +22,7 @@ from sketchcbr.artist.folder import read_card, save_artist
 from sketchcbr.draw.hatch import Course
 from sketchcbr.draw.plan import plan
 from sketchcbr.draw.strokes import NO_STROKES, Strokes
-from sketchcbr.geometry import blur, fill, pixel_grid
+from sketchcbr.geometry import blur, fill, pixel_grid, shrunk
 from sketchcbr.learn.artist import unseen
 from sketchcbr.learn.drawings import Drawing, ink_of
 from sketchcbr.learn.marks import critic, crops, descent, fit
@@ -31,8 +31,9 @@ from sketchcbr.learn.marks.measure import blackest
 from sketchcbr.learn.marks.studies import study
 from sketchcbr.learn.pairs import alone
 from sketchcbr.learn.progress import quiet
+from sketchcbr.marks import model
 from sketchcbr.marks.layers import CUES, layers_of
-from sketchcbr.marks.mixing import Tool
+from sketchcbr.marks.mixing import OUTPUTS, Tool
 from sketchcbr.marks.model import untrained
 from sketchcbr.marks.screens import FAR, depth, dots, ruled
 from sketchcbr.marks.strokework import pitches
@@ -177,7 +178,18 @@ def test_jax_runs_a_network_as_onnxruntime_does():
     assert np.transpose(found, (2, 0, 1)) == pytest.approx(network(cues), abs=2e-3)
 
 
-def test_practice_paints_what_a_sketch_draws(hands, sitter):
+def test_a_pencil_leaves_no_scratches_around_the_eyes_and_a_pen_still_hatches(sitter):
+    cues = layers(load_artist("bold"), sitter.head).cues
+    cues = {name: shrunk(cue, 2) for name, cue in cues.items()}
+    ones = dict.fromkeys(OUTPUTS, np.ones_like(cues["tone"]))
+    pencil, pen = (model.restrained(ones, cues, inky) for inky in (0, 1))
+    (column, row), hair = sitter.head.mesh[23].astype(int) // 2, (cues["hair"] > 0.99) & (cues["face"] == 0)
+    assert pencil["fine"][row, column] < 0.1 and pencil["fine"][hair].mean() > 0.99 and pen["fine"].min() == 1
+    assert all(own.min() > -1e-4 for own in (*pencil.values(), *pen.values()))
+
+
+def test_practice_paints_what_a_sketch_draws(hands, sitter, monkeypatch):
+    monkeypatch.setattr(model, "restrained", lambda weights, *_: weights)
     marks, own = hands["pen"].marks, layers(hands["pen"], sitter.head)
     marks, (left, top) = replace(marks, network=shaken(marks.network)), 4 * (sitter.head.mesh[33].astype(int) // 4 - 12)
     pictures, side = crops.practice_sheet(sitter.head, own).pictures, crops.CROP

@@ -38,7 +38,7 @@ CURLED = 1.0  # How much more tone the strokes of curls are given, since they le
 STEADY = 7  # Pixels over which a stroke in shade keeps its pressure
 DARK_FEATURE, SOLID = 0.75, 0.6  # The ink above which they are shapes with an edge
 THROAT = (0.5, 0.75)  # The ink between the lips that is a shaded tooth, and a gap
-RUBBED = (0.8, 0.3)  # What a pencil always keeps, for the likeness, of the skin's modelling and the expected features
+RUBBED = (0.8, 0.3, 0.8)  # What is always kept, for the likeness: a pencil's modelling and features, and dark frames
 UNCARVED = 0.2  # Only a harder medium has solid shapes. A pen would leave them as flat greys.
 Planes = dict[str, np.ndarray]
 Ruled = dict[str, Strokes]
@@ -83,6 +83,7 @@ def _seen(plan: Plan) -> Planes:
     view, zones, places = plan.view, zones_of(plan.view), places_of(plan.view)
     cues = {name: getattr(zones, name) for name in ("cloth", "eyes", "brows", "nose", "lips", "jaw")}
     cues |= {"person": view.mask * view.inside, "hair": places.hair, "face": plan.seen.face}
+    cues["glasses"] = plan.seen.parts.glasses - plan.seen.lenses  # For the restraint alone
     return cues | {"gleam": blur(plan.seen.relief, 1.5) * places.hair, "locks": plan.locks * places.on_head}
 
 
@@ -160,12 +161,13 @@ def _rubs(plan: Plan, habits: Habits, shut: np.ndarray, tone: np.ndarray, lines:
     halo = fine * ramp(lines, -screens.REACH, -1)
     clear = np.maximum(seen.face, places.hair * np.maximum(seen.texture.order, 0.4))  # Other creases are noise.
     rubbed = RUBBED[0] * places.modelling * seen.face + RUBBED[1] * plan.ink.clip(0, 1) * zones.features * seen.skin
+    frames = RUBBED[2] * tone * seen.parts.glasses * ramp(tone, 0.3, 0.6) * (1 - seen.lenses)
     smooth = np.maximum.reduce([places.delicate, ramp(blur(zones.brows, 4), 0.05, 0.5), 0.4 * zones.face])
     return {
         "tone": fine - halo,
         "halo": halo,
         "creases": creases * doubled(toned * clear),
         "relief": doubled(np.tanh(blur(seen.relief, 0.6)) * toned * seen.face),
-        "rubbed": doubled(rubbed * shut * plan.view.inside * (1 - habits.inky)) * (1 + creases),
+        "rubbed": doubled((rubbed * (1 - habits.inky) + frames) * shut * plan.view.inside),
         "grain": screens.grain(creases.shape, plan.touch.seed) * doubled(shut * (1 - CALM * smooth)),
     }

@@ -14,6 +14,7 @@ from sketchcbr.geometry import blur, shrunk
 from sketchcbr.marks.habits import Habits
 from sketchcbr.marks.layers import CUES, PENS, Layers
 from sketchcbr.marks.mixing import CRISP, CRISP_SPAN, EDGE, OUTPUTS, Tool, mixed, weights_of
+from sketchcbr.marks.restraint import restrained
 from sketchcbr.network.layout import Layout, Network
 from sketchcbr.stored import require
 
@@ -44,6 +45,7 @@ class Marks:
         rows, columns = cues["stroked"].shape
         found = np.nan_to_num(self.network(self.network.pick(cues))[:, :rows, :columns]).clip(-20, 20)
         weights = weights_of(dict(zip(self.network.outputs, found, strict=True)), cues["stroked"], tool, np)
+        weights = restrained(weights, cues, tool.inky)
         weights = {name: np.ascontiguousarray(weight, np.float32) for name, weight in weights.items()}
 
         relief = np.empty((2 * height, 2 * width), np.float32)
