@@ -218,3 +218,15 @@ def test_the_parts_are_a_step(sitter):
     shown, parts = np.float32(step.image), sitter.head.parts
     hair, clothes = (shown[own > 0.9].mean(0) for own in (parts.hair, parts.clothes))
     assert hair[0] > hair[2] + 40 and clothes[2] > clothes[0] + 40
+
+
+def test_an_eye_in_shadow_is_drawn_beside_a_clear_one_but_not_alone():
+    view = find_sitters(example("Eileen Collins"), 1)[0].head
+
+    def drawn(*shaded):
+        detail = view.detail.copy()
+        detail[blur(fill(detail.shape, *(2 * view.mesh[landmarks.EYES[n]] for n in shaded)), 4) > 0.02] = 40
+        opening = eyes(replace(view, detail=detail), np.ones(view.shape, np.float32), Hand())[1]
+        return [bool(opening[*view.mesh[iris[0], ::-1].astype(int)] > 0.5) for iris in landmarks.IRISES]
+
+    assert drawn(0) == drawn(1) == [True, True] and drawn(0, 1) == [False, False]
