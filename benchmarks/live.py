@@ -54,7 +54,7 @@ def change(first: np.ndarray, second: np.ndarray, sigma: float = 0.5) -> float:
 
 
 def flicker(pictures: list[np.ndarray]) -> float:
-    return float(np.mean(list(map(change, pictures, pictures[1:]))))
+    return float(np.mean(list(map(change, pictures, pictures[1:], strict=False))))
 
 
 def main() -> None:
@@ -70,7 +70,7 @@ def main() -> None:
                 if n % 7 in (4, 5):
                     afresh.append(np.asarray(Preview()(frame, artist).convert("L")))
             firsts, seconds = afresh[::2], afresh[1::2]
-            boiling = np.mean(list(map(change, firsts, seconds)))
+            boiling = np.mean(list(map(change, firsts, seconds, strict=True)))
             off, redrawn = (np.mean([change(*pair, 3) for pair in zip(own, seconds)]) for own in (live[5::7], firsts))  # noqa: B905
             figures[kind].append((flicker(live), boiling, off, redrawn))
             print(name, style, kind, np.round(figures[kind][-1], 2), flush=True)

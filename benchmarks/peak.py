@@ -42,7 +42,7 @@ class Visitor:
         self.client = httpx.Client(base_url=f"{app.url}/page", headers={VISIT_HEADER: uuid.uuid4().hex}, timeout=900)
         self.turns = itertools.count()
 
-    def act(self, do: str, photo: Path | None = None, **more) -> "Visitor":
+    def act(self, do: str, photo: Path | None = None, **more) -> Visitor:
         action = {"do": do, "turn": next(self.turns), "controls": {"artist": "fine"} | more} | more
         reply = self.client.post(
             "sketch", headers={ACTION_HEADER: json.dumps(action)}, content=photo and photo.read_bytes()

@@ -94,13 +94,13 @@ def trials(looks: list[Look], sitters: list[Sitter], scans: list[Scan], tally: C
 
     everyone, half = range(len(looks)), len(looks) // 2
     tally("Right: pairs", looks)
-    tally("Right: drawings alone", list(map(lone, looks, scans)))
+    tally("Right: drawings alone", list(map(lone, looks, scans, strict=True)))
     tally("Every drawing given to another photo", [paired(n - 1, n) for n in everyone])
     tally("Every drawing of a stranger", [paired(n, n + half) for n in range(half)])
     as_scans = [find_face(sitter.photo) for sitter in sitters]
-    tally("Photos as drawings", list(map(lone, looks, as_scans)))
+    tally("Photos as drawings", list(map(lone, looks, as_scans, strict=True)))
     copies = [scan._replace(rgb=grey(scan.rgb)) for scan in as_scans]
-    tally("Grey photos as drawings", list(map(lone, looks, copies)))
+    tally("Grey photos as drawings", list(map(lone, looks, copies, strict=True)))
     tally("Swapped folders", [measure(looks[n], [Sitter(scans[n].rgb, scans[n].mesh)], as_scans[n]) for n in everyone])
     for n in everyone:
         others = [looks[k] for k in everyone if k not in (n, (n + 1) % len(looks))]

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 _ARITHMETIC = {"fastmath": True, "error_model": "numpy"}
 
 
@@ -18,7 +17,7 @@ class _Cache(FunctionCache):
             super().save_overload(*compiled)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, to run without the GIL. Indices go unchecked, so callers must be sure of them."""
     compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_ARITHMETIC)(function)
     with suppress(RuntimeError):  # With nowhere to write, as under a read-only home, it compiles at each start.
@@ -26,6 +25,6 @@ def kernel(function: Function) -> Function:
     return compiled
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile into the kernels that call it, which is sooner than as a kernel. Called from Python, it stays slow."""
     return register_jitable(forceinline=True, **_ARITHMETIC)(function)

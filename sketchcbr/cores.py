@@ -4,14 +4,11 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
 
 import numpy as np
 import scipy.linalg  # noqa: F401 - numba multiplies with scipy's BLAS, which must be loaded to be found.
 from threadpoolctl import ThreadpoolController
 
-First = TypeVar("First")
-Second = TypeVar("Second")
 _helper, _libraries = ThreadPoolExecutor(1), ThreadpoolController()
 # Once so large a block has been freed, glibc keeps freed memory at hand (see mallopt(3)), where it would
 # hand each picture back to the system and fault it in again. No page of the block is touched.
@@ -19,7 +16,7 @@ np.empty(32_000_000, np.uint8)
 _lock, _limit, _users = threading.Lock(), ExitStack(), 0
 
 
-def both(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:
+def both[First, Second](first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:
     """Return both results. A helper thread takes the second if it is free; nobody queues for it."""
     offered = _helper.submit(second)
     return first(), second() if offered.cancel() else offered.result()

@@ -180,11 +180,11 @@ class Options(BaseModel):
             what, name = ("brush", "brush") if self.brush else ("cut-out", "paper")
             raise OptionError(f"The plain filter sees no person, so it has no {what}; choose another method.", name)
 
-    def changed(self, **options: Any) -> "Options":
+    def changed(self, **options: Any) -> Options:
         return Options(**dict(self) | options)
 
     @property
-    def drawn(self) -> "Options":
+    def drawn(self) -> Options:
         """The options without all that only finishes a drawing. Where these are equal, so is the drawing."""
         corrections = tuple(stroke for stroke in self.brush if stroke.paint != "erase")
         kept = ("method", "frame", "exaggeration", "detail", "seed", "sampling")

@@ -47,7 +47,7 @@ class Key:
     share: np.ndarray = field(default_factory=lambda: np.zeros(MAP, np.float32))  # A map of where it is on show
 
     @staticmethod
-    def of(pose: Pose, artist: Artist, options: Options) -> "Key":
+    def of(pose: Pose, artist: Artist, options: Options) -> Key:
         sitter = replace(pose.sitter)  # So that its view is not kept
         with WORK.taking(KEY_BYTES):
             result, view = draw([sitter], artist, options), sitter.head

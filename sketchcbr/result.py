@@ -57,7 +57,7 @@ class Result:
         """8-bit grey, RGB if the ink or paper has a colour, or RGBA if it is cut out."""
         return self.steps[-1].image
 
-    def changed(self, **options: Any) -> "Result":
+    def changed(self, **options: Any) -> Result:
         """Return the same drawing with another darkness, ink, paper, size, page, caption, pen or erasing."""
         return self._under(self._allowed(options))
 
@@ -72,7 +72,7 @@ class Result:
                 raise OptionError(f"Another {name} needs a new drawing; pass it to sketch.", name)
         return wanted
 
-    def _under(self, options: Options) -> "Result":
+    def _under(self, options: Options) -> Result:
         return self if options == self.options else Result(self._drawing, self.artist, options)
 
     def stroke(self, points: ArrayLike, radius: float, paint: str = "erase") -> Stroke:

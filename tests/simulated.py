@@ -19,7 +19,7 @@ def two_methods(runs, voters, taste, share=0.5, uneven=False):
     rng = np.random.default_rng(0)
     votes = ballots_each(rng, (runs, voters), uneven)
     wins = rng.binomial(votes, rng.beta(share * TASTES[taste], (1 - share) * TASTES[taste], votes.shape))
-    found = list(map(statistics.compare, wins, votes - wins))
+    found = list(map(statistics.compare, wins, votes - wins, strict=False))
     rates = {test: np.mean([own[test] is not None and own[test] < 0.05 for own in found]) for test in TESTS}
     return rates | {"covered": np.mean([own["interval"][0] <= share <= own["interval"][1] for own in found])}
 

@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextvars import ContextVar, copy_context
-from typing import TypeVar
 
 import httpx2
 from huggingface_hub import errors, get_session
@@ -19,11 +18,10 @@ LIMIT = 40  # Seconds for one call with the client's own retries, beside the tim
 SLOWEST = 50_000  # Bytes a second
 _DISK = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.ENOTDIR)]
 
-Answer = TypeVar("Answer")
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
 
-def ask(name: str, call: Callable[[], Answer], size: int = 0, writing: bool = True) -> Answer:
+def ask[Answer](name: str, call: Callable[[], Answer], size: int = 0, writing: bool = True) -> Answer:
     """Return what a `call` of the Hub's client, about the repo `name` and moving `size` bytes, returns.
 
     Unless it is part of `writing` there, a refusal asks only for a token that may read.

@@ -30,7 +30,7 @@ def _cached(repo: str, revision: str) -> Artist | None:
     try:
         card = hf_hub_download(repo, CARD, repo_type="dataset", revision=revision, local_files_only=True)
         return read_artist(Path(card).parent, published_folder())
-    except (errors.LocalEntryNotFoundError, errors.HFValidationError, ArtistError):
+    except errors.LocalEntryNotFoundError, errors.HFValidationError, ArtistError:
         return None
 
 

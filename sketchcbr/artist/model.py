@@ -33,7 +33,7 @@ class Card:
     scores: Annotated[dict[Text, float], Field(max_length=10)] | None = None
     held_out: bool = False  # Whether no part of the artist learned from the pairs that were scored
 
-    def reworded(self, **texts: str) -> "Card":
+    def reworded(self, **texts: str) -> Card:
         """Return the card with other texts, which must be short enough to load again."""
         try:
             return TypeAdapter(Card).validate_python(vars(self) | texts)
@@ -71,15 +71,15 @@ class Artist:
     def name(self) -> str:
         return self.card.name
 
-    def broader(self, times: float) -> "Artist":
+    def broader(self, times: float) -> Artist:
         """Return the same artist with a thicker pencil or pen."""
         return self._touched(replace(self.touch, breadth=times))
 
-    def varied(self, detail: float = 1, seed: int = 0) -> "Artist":
+    def varied(self, detail: float = 1, seed: int = 0) -> Artist:
         """Return the same artist drawing with more or less detail, and with other strokes for another seed."""
         return self._touched(replace(self.touch, detail=detail, seed=seed))
 
-    def _touched(self, touch: Touch) -> "Artist":
+    def _touched(self, touch: Touch) -> Artist:
         return self if touch == self.touch else replace(self, touch=touch)  # A copy is checked all over again.
 
     def __repr__(self) -> str:

@@ -17,7 +17,7 @@ class Report(NamedTuple):
     sheet: Image.Image  # The new style beside the artist's drawings
 
     @staticmethod
-    def of(summary: str, tables: str, sheet: Image.Image) -> "Report":
+    def of(summary: str, tables: str, sheet: Image.Image) -> Report:
         return Report(summary + (tables and _TABLES + tables), sheet)
 
     @property

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from textwrap import shorten
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from PIL import Image
@@ -32,12 +32,11 @@ Drawings = Annotated[
     Path, typer.Argument(help="A folder or zip of drawings: loose, or in drawings/ with any photos in photos/.")
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.")]
-Files = TypeVar("Files", bound=DrawingFiles)
 OVERRULE = "`sketchcbr review` shows each one; if it is the review that errs, add --keep-flagged."
 
 
 @contextmanager
-def bars() -> Iterator["Progress"]:
+def bars() -> Iterator[Progress]:
     """Yield a `Progress` that shows a bar for each stage."""
     shown: list[tqdm] = []
 
@@ -61,7 +60,9 @@ def opened(*sources: Path) -> AbstractContextManager[list[PairFiles]]:
 
 
 @contextmanager
-def opened_with(find: Callable[[Path], tuple[list[Files], dict[str, str]]], *sources: Path) -> Iterator[list[Files]]:
+def opened_with[Files: DrawingFiles](
+    find: Callable[[Path], tuple[list[Files], dict[str, str]]], *sources: Path
+) -> Iterator[list[Files]]:
     """Yield what is found in folders and zips, having listed the files that are left out."""
     with private_folder() as scratch:
         files: list[Files] = []

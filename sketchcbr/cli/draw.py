@@ -97,7 +97,7 @@ def draw(
 
     failed, workers = False, Parallel(-1 if len(files) > 1 else 1, prefer="threads", return_as="generator")
     with serial_blas():
-        for photo, (target, remark) in zip(files, workers(map(delayed(one), files, places)), strict=True):
+        for photo, (target, remark) in zip(files, workers(map(delayed(one), files, places, strict=True)), strict=True):
             if remark:
                 print(f"{photo}: {remark}", file=sys.stderr)
             if target:

@@ -42,7 +42,7 @@ class Kind(NamedTuple):
     paired: bool
 
     @staticmethod
-    def of(artist: Artist) -> "Kind":
+    def of(artist: Artist) -> Kind:
         return Kind(artist.cases.merged, artist.paired)
 
     def fitted(self, fit: Callable[[Sequence[Pair], Card, int], Artist], pairs: Sequence[Pair]) -> Artist:

@@ -53,7 +53,7 @@ class Lineup:
         self.notes: list[str] = []  # For the user, on how the folders were read
         self._framings = {name: self._framing(name) for name in self._results}
 
-    def part(self, names: Collection[str], makers: Mapping[str, Maker]) -> "Lineup":
+    def part(self, names: Collection[str], makers: Mapping[str, Maker]) -> Lineup:
         """Return the lineup of some pairs, in which some artists are replaced."""
         part = copy(self)
         part.files, part._makers = [pair for pair in self.files if pair.name in names], {**self._makers, **makers}

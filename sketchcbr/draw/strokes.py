@@ -47,7 +47,7 @@ class Hand:
     clothes: Annotated[float, Field(ge=0.01, le=0.4)] = 0.1  # Lighter tone under the chin is left as paper.
     grain: Annotated[float, Field(ge=0.1, le=0.36)] = 0.3
 
-    def touched(self, touch: Touch) -> "Hand":
+    def touched(self, touch: Touch) -> Hand:
         pressure, faintest = self.line_pressure * touch.breadth**0.5, self.line_threshold / touch.detail
         return replace(self, width=self.width * touch.breadth, line_pressure=pressure, line_threshold=faintest)
 
@@ -60,12 +60,12 @@ class Strokes:
     ends: np.ndarray  # (S,) int64: where in `points` each stroke stops
 
     @staticmethod
-    def of(paths: Sequence[np.ndarray]) -> "Strokes":
+    def of(paths: Sequence[np.ndarray]) -> Strokes:
         points = np.concatenate([np.empty((0, 4)), *paths], dtype=np.float32)
         return Strokes(points, np.cumsum([len(path) for path in paths], dtype=np.int64))
 
     @staticmethod
-    def join(*parts: "Strokes") -> "Strokes":
+    def join(*parts: Strokes) -> Strokes:
         starts = np.cumsum([0] + [len(part.points) for part in parts])
         ends = [part.ends + start for part, start in zip(parts, starts[:-1], strict=True)]
         return Strokes(np.concatenate([part.points for part in parts]), np.concatenate(ends))
@@ -73,13 +73,13 @@ class Strokes:
     def paths(self) -> list[np.ndarray]:
         return np.split(self.points, self.ends)[:-1]
 
-    def at(self, positions: np.ndarray, scale: float = 1) -> "Strokes":
+    def at(self, positions: np.ndarray, scale: float = 1) -> Strokes:
         """Return the strokes with their points at other positions, and `scale` times as wide."""
         points = self.points * np.array([1, 1, scale, 1], np.float32)
         points[:, :2] = positions
         return replace(self, points=points)
 
-    def moved(self, matrix: np.ndarray) -> "Strokes":
+    def moved(self, matrix: np.ndarray) -> Strokes:
         return self.at(transform(matrix, self.points[:, :2]), float(np.hypot(*matrix[:, 0])))
 
 

@@ -27,7 +27,7 @@ class Warp:
     shape: tuple[int, ...]  # The canvas's
 
     @staticmethod
-    def through(points: np.ndarray, shifts: np.ndarray, shape: tuple[int, ...], noise: float = NOISE) -> "Warp":
+    def through(points: np.ndarray, shifts: np.ndarray, shape: tuple[int, ...], noise: float = NOISE) -> Warp:
         """Return the smoothest warp that moves (N, 2) `points` by `shifts`. It dies away far from them."""
         midway = points + shifts / 2  # Where a point has its mean speed
 
@@ -41,7 +41,7 @@ class Warp:
         down = down.swapaxes(1, 2) * STRENGTHS[:, None, None]
         return Warp(np.dstack([((down * own) @ across).sum(0) for own in heights.T]).astype(np.float32), shape)
 
-    def __add__(self, other: "Warp") -> "Warp":
+    def __add__(self, other: Warp) -> Warp:
         return Warp(self.current + other.current, self.shape)
 
     def points(self, points: np.ndarray) -> np.ndarray:

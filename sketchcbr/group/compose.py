@@ -69,7 +69,7 @@ def _group(sitters: Sequence[Sitter], size: int, cropped: bool) -> Layout:
     units = np.array([sitter.unit for sitter in sitters]) * moves[:, 0, 0]
     heads = [points_on(claim, claim.head) for claim in chosen]
     chins = np.array([transform(move, sitter.mesh[CHIN, :2]) for sitter, move in zip(sitters, moves, strict=True)])
-    edge = _edge(np.vstack(list(map(transform, moves, heads))), chins, units, cropped)
+    edge = _edge(np.vstack(list(map(transform, moves, heads, strict=True))), chins, units, cropped)
 
     views, covers, bounds = [], [], []
     for me, (claim, move) in enumerate(zip(chosen, moves, strict=True)):
@@ -88,7 +88,7 @@ def _group(sitters: Sequence[Sitter], size: int, cropped: bool) -> Layout:
     corners = _box(np.vstack(bounds), AIR * units.mean()) if cropped else photo
     # Small heads get a broader pen: finer strokes would not show, and would fill the memory.
     pen = max(units.max(), min(np.ptp(corners, axis=0).max() * UNIT / GROUP_DETAIL, BROADER * np.median(units)))
-    members = list(map(Member, sitters, views, moves, np.minimum(pen / units, BROADEST).tolist(), covers))
+    members = list(map(Member, sitters, views, moves, np.minimum(pen / units, BROADEST).tolist(), covers, strict=True))
     return _page(corners, size, [members[n] for n in np.argsort([-claim.nearness for claim in chosen])])
 
 

@@ -29,7 +29,7 @@ class Drawing:
     mesh: np.ndarray  # (478, 3) x, y and depth, through any points that the user corrected
 
     @staticmethod
-    def of(name: str, rgb: np.ndarray, ink: np.ndarray, mesh: np.ndarray) -> "Drawing":
+    def of(name: str, rgb: np.ndarray, ink: np.ndarray, mesh: np.ndarray) -> Drawing:
         """Cut a whole scan, with its float `ink`, down to one head."""
         place = Place.of(mesh)
         (left, top), (right, bottom) = np.rint(place.reach).astype(int).clip(0, rgb.shape[1::-1])

@@ -34,7 +34,7 @@ class Tool(NamedTuple):
     carved: Any
 
     @staticmethod
-    def of(habits: Habits, pitches: Any) -> "Tool":
+    def of(habits: Habits, pitches: Any) -> Tool:
         return Tool(pitches, habits.inky, habits.carved)
 
 

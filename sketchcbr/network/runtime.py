@@ -26,7 +26,7 @@ _OPERATORS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def session(network: "Network") -> Any:
+def session(network: Network) -> Any:
     """Return a session that any number of threads may run at once."""
     import onnxruntime
 
@@ -37,7 +37,7 @@ def session(network: "Network") -> Any:
     return onnxruntime.InferenceSession(to_onnx(network), options, ["CPUExecutionProvider"])
 
 
-def to_onnx(network: "Network") -> bytes:
+def to_onnx(network: Network) -> bytes:
     """Return a ModelProto whose values are named by their layers' numbers."""
     nodes, constants = [], {"twice": np.array([1, 1, 2, 2])}
     needed = {str(len(network.layers))}

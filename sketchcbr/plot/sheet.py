@@ -18,7 +18,7 @@ class Sheet:
         self.pen, self.fine = pen, float(np.clip(round(1.6 / pen), 1, 4))
         self.gaps = np.full(np.multiply(shape, int(self.fine)), 1e3, np.float32)  # To the middle of the nearest stroke
 
-    def copy(self) -> "Sheet":
+    def copy(self) -> Sheet:
         other = copy(self)
         other.gaps = self.gaps.copy()
         return other

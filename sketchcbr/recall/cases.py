@@ -94,7 +94,7 @@ class RegionCases(NamedTuple):
     points: np.ndarray  # (N, k, 2)
     features: np.ndarray  # (N, D) τ of the photos
 
-    def only(self, chosen: np.ndarray) -> "RegionCases":
+    def only(self, chosen: np.ndarray) -> RegionCases:
         return RegionCases(*(part[chosen] for part in self))
 
 

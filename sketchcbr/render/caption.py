@@ -23,7 +23,7 @@ class Caption:
     size: float  # Pixels to the em
 
     @staticmethod
-    def fitted(text: str, x: float, y: float, size: float, room: float) -> "Caption":
+    def fitted(text: str, x: float, y: float, size: float, room: float) -> Caption:
         """Return a caption that is made smaller if it would be longer than `room`."""
         return Caption(text, x, y, min(size, room * _MEASURED / max(_length(text), 1)))
 
@@ -35,7 +35,7 @@ class Caption:
     def length(self) -> float:
         return _length(self.text) * self.size / _MEASURED
 
-    def scaled(self, scale: float) -> "Caption":
+    def scaled(self, scale: float) -> Caption:
         return Caption(self.text, self.x * scale, self.y * scale, self.size * scale)
 
     def stamp(self, light: np.ndarray, level: int) -> None:

@@ -34,7 +34,7 @@ class Seat:
     face: np.ndarray  # (67, 2) points before the warp
 
     @staticmethod
-    def of(view: View, photo: np.ndarray, warp: Warp | None = None) -> "Seat":
+    def of(view: View, photo: np.ndarray, warp: Warp | None = None) -> Seat:
         person = cv2.convertScaleAbs(shrunk(view.mask * view.inside, 2), alpha=255)
         return Seat(chain(photo_pixels(photo), view.from_photo), warp, person, view.points)
 
@@ -126,14 +126,14 @@ class Page:
         """The caption's colour."""
         return self.medium.paper if self.ground else self.medium.ink
 
-    def moved(self, matrix: np.ndarray, size: np.ndarray) -> "Page":
+    def moved(self, matrix: np.ndarray, size: np.ndarray) -> Page:
         """Return the figures and their outline, scaled and shifted onto a page of another width and height."""
         figures = [replace(figure, to_page=chain(figure.to_page, matrix)) for figure in self.figures]
         outline = self.outline and [transform(matrix, edge) for edge in self.outline]
         width, height = (max(1, round(side)) for side in size)
         return replace(self, size=(width, height), figures=figures, outline=outline)
 
-    def scaled(self, side: int) -> "Page":
+    def scaled(self, side: int) -> Page:
         """Return the same page with a long side of `side` pixels."""
         scale = side / max(self.size)
         page = self.moved(zoom((-0.5, -0.5), scale), np.multiply(self.size, scale))

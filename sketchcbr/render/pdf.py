@@ -38,7 +38,7 @@ def to_pdf(page: Page, plotted: bool) -> bytes:
     return bytes(pdf.output())
 
 
-def _draw_strokes(pdf: "FPDF", page: Page) -> None:
+def _draw_strokes(pdf: FPDF, page: Page) -> None:
     pdf.set_fill_color(*page.medium.paper)
     for edge in page.outline or [page.corners]:
         pdf.polygon(((edge + 0.5) * page.mm).tolist(), style="F")

@@ -64,7 +64,7 @@ class Place(NamedTuple):
     outline: np.ndarray  # (N, 2)
 
     @staticmethod
-    def of(mesh: np.ndarray) -> "Place":
+    def of(mesh: np.ndarray) -> Place:
         return Place(mesh[landmarks.POINTS, :2].mean(0), landmarks.face_unit(mesh), mesh[landmarks.OVAL, :2])
 
     @property

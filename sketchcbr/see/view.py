@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, wraps
-from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import cv2
@@ -15,8 +14,6 @@ from sketchcbr.see import avatar, landmarks
 from sketchcbr.see.parser import Parsed, Place
 from sketchcbr.see.parts import Parts, parts_of, person_mask
 
-Key = TypeVar("Key")
-Kept = TypeVar("Kept")
 UNIT = 64  # Canvas pixels between the pupils.
 WIDEST = 7.5  # Units across a head's canvas. A larger hat is cut, so that the face stays large enough.
 DETAIL = zoom((-0.5, -0.5), 2)  # From the canvas to `View.detail`.
@@ -63,7 +60,7 @@ class View:
         return np.clip(0.7 + 0.35 * self.colour[..., 0], 0, 1)
 
 
-def per_view(make: Callable[[Key], Kept]) -> Callable[[Key], Kept]:
+def per_view[Key, Kept](make: Callable[[Key], Kept]) -> Callable[[Key], Kept]:
     """Keep a function's result for a view, or for what is `Observed` in one, so that further styles come sooner.
 
     It is kept for as long as the argument lives, so it must not refer to it. A thread that asks for what another is

@@ -83,7 +83,7 @@ def _pictures(lineup: Lineup, middle: str, count: int) -> Pictures:
     )
 
 
-def preview(store: Store, name: str, count: int) -> "Figure":
+def preview(store: Store, name: str, count: int) -> Figure:
     """Return the pictures of a study's first questions, as voters will see them but with their names."""
     from sketchcbr.study import charts
 

@@ -47,7 +47,7 @@ def tables(rows: Rows, face_only: bool) -> list[Table]:
     return found
 
 
-def grid(rows: Rows) -> "Figure":
+def grid(rows: Rows) -> Figure:
     """Return the photo, the artist's drawing and each contender's sketch, for the pairs that kept their pictures."""
     from sketchcbr.study import charts
 

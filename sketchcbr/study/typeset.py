@@ -44,7 +44,9 @@ def plain(table: Table) -> str:
     rows = [table.header, *table.rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     forms = [f"{'<' if n < table.names else '>'}{width}" for n, width in enumerate(widths)]
-    return "\n".join([table.caption, *("  " + "  ".join(map(format, row, forms)).rstrip() for row in rows)])
+    return "\n".join(
+        [table.caption, *("  " + "  ".join(map(format, row, forms, strict=True)).rstrip() for row in rows)]
+    )
 
 
 def latex(tables: Iterable[Table]) -> str:

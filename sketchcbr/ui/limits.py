@@ -5,15 +5,12 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
 from sketchcbr.errors import SketchError
 from sketchcbr.memory import WORK
 from sketchcbr.ui import needs
-
-Done = TypeVar("Done")
 
 
 class TooFastError(SketchError):
@@ -26,7 +23,7 @@ class Queue:
     def __init__(self, cores: int, length: int) -> None:
         self._cores, self._length = CapacityLimiter(cores), length
 
-    async def run(self, work: Callable[[], Done], need: int = needs.SKETCH) -> Done:
+    async def run[Done](self, work: Callable[[], Done], need: int = needs.SKETCH) -> Done:
         """Wait for a core and for `need` bytes of memory."""
 
         def with_memory() -> Done:

@@ -50,7 +50,7 @@ def data_url(image: Image.Image) -> str:
 class Picture:
     """A picture at an address that nobody can guess. It is served for just as long as something holds it."""
 
-    served: ClassVar["WeakValueDictionary[str, Picture]"] = WeakValueDictionary()
+    served: ClassVar[WeakValueDictionary[str, Picture]] = WeakValueDictionary()
 
     def __init__(self, image: Image.Image) -> None:
         self.size = image.size

@@ -3,16 +3,14 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Generic, TypeVar
 
 from sketchcbr.errors import TrainingError
 from sketchcbr.learn.progress import Progress
 
-Done = TypeVar("Done")
 _turn = threading.Lock()  # One run takes every core, so they go one at a time.
 
 
-class Run(Generic[Done]):
+class Run[Done]:
     """It only works out a result. Nothing changes until someone comes for that, so an abandoned run does no harm."""
 
     def __init__(self, title: str, work: Callable[[Progress], Done]) -> None:

@@ -78,7 +78,7 @@ def _warming_up() -> Iterator[None]:
     sys.setswitchinterval(usual)
 
 
-def _make_room(visits: "Visits", need: int, left: int) -> None:
+def _make_room(visits: Visits, need: int, left: int) -> None:
     """Free what can be had again, the cheapest first, for as long as the process would grow too large."""
     visits.lighten(left)
     if heap.resident() + need > CROWDED:

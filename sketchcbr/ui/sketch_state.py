@@ -30,7 +30,7 @@ class Order(NamedTuple):
     options: Options
 
     @property
-    def on_screen(self) -> "Order":
+    def on_screen(self) -> Order:
         """The same at the page's size. A print that is coarser than that shows its own pixels."""
         sheet, dots = self.options.sheet, self.options.dots
         if sheet and dots and sheet[1] / INCH * dots < SHOWN:

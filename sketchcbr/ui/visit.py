@@ -56,7 +56,7 @@ class Channel:
 class Visit:
     sketch_state: SketchState | None = None
     preview: Preview | None = None
-    teach_state: "TeachState | None" = None
+    teach_state: TeachState | None = None
     boxes: dict[str, list[str]] = field(default_factory=dict)  # The uploads that wait in each box of a form
     sketch_channel: Channel = field(default_factory=Channel)
     teach_channel: Channel = field(default_factory=Channel)
