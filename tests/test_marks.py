@@ -33,7 +33,7 @@ from sketchcbr.learn.pairs import alone
 from sketchcbr.learn.progress import quiet
 from sketchcbr.marks import model
 from sketchcbr.marks.layers import CUES, layers_of
-from sketchcbr.marks.mixing import OUTPUTS, Tool
+from sketchcbr.marks.mixing import EDGE, OUTPUTS, Tool, weights_of
 from sketchcbr.marks.model import untrained
 from sketchcbr.marks.screens import FAR, depth, dots, ruled
 from sketchcbr.marks.strokework import pitches
@@ -186,6 +186,13 @@ def test_a_pencil_leaves_no_scratches_around_the_eyes_and_a_pen_still_hatches(si
     (column, row), hair = sitter.head.mesh[23].astype(int) // 2, (cues["hair"] > 0.99) & (cues["face"] == 0)
     assert pencil["fine"][row, column] < 0.1 and pencil["fine"][hair].mean() > 0.99 and pen["fine"].min() == 1
     assert all(own.min() > -1e-4 for own in (*pencil.values(), *pen.values()))
+
+
+@given(seeds)
+def test_no_network_can_make_dots_pale_or_swell_them_into_blots(rng):
+    outputs = dict(zip(OUTPUTS, rng.normal(0, 3, (len(OUTPUTS), 50)), strict=True))
+    weights = weights_of(outputs, rng.uniform(0, 2, 50), Tool(np.full(5, 4.0), rng.random(), 0), np)
+    assert weights["solid"] == pytest.approx(1 / EDGE) and np.ptp(weights["solid swell"]) <= 0.5
 
 
 def test_practice_paints_what_a_sketch_draws(hands, sitter, monkeypatch):

@@ -20,6 +20,7 @@ MOST_RUBBED, WASH, MOST_ERASED, MOST_GRAIN = 1.5, 0.15, 0.3, 0.6  # Ink rubs in 
 # Fine pixels by which each liner's edge may move in, and out
 SWELLS = {"broad lines": (0.8, 2), "outline": (0.9, 2), "strays": (0.3, 0.6), "expected": (2, 2), "solid": (1, 1)}
 FIRM, STOUTER = ("broad lines", "outline"), 0.9  # Ink always draws these, and a woodcut's are so much broader.
+DOT_SWELL = 0.25  # Beside that of solid shapes
 WIDEST = 0.7  # How much of the paper between them a pencil's strokes may spread over, as they get paler
 THINNEST, EDGE = 0.9, 1.4  # Fine pixels: strokes get paler, not thinner than this, and their edges are so wide.
 INKY, CUT, PIVOT = 0.7, 3.5, 0.42  # The contrast that ink and a woodcut add, and the grey that it leaves alone
@@ -47,7 +48,10 @@ def weights_of(outputs: Mapping[str, Any], stroked: Any, tool: Tool, xp: ModuleT
     weights = {name: share(name, MOST_RUBBED * (1 - (1 - WASH) * tool.inky)) for name in RUBS}
     for name in LINERS:  # Ink cannot be pale, so a weak line is thin.
         firm, swell = name in FIRM, xp.tanh(outputs[f"{name} swell"])
-        force = xp.maximum(xp.abs(xp.tanh(1.5 * outputs[name])), tool.inky if firm else tool.carved)
+        least = tool.inky if firm else tool.carved
+        if name == "solid":  # Dots never pale, and keep near their size: their number makes the tone.
+            least, swell = 1, swell * (DOT_SWELL + (1 - DOT_SWELL) * tool.carved)
+        force = xp.maximum(xp.abs(xp.tanh(1.5 * outputs[name])), least)
         swell = swell * xp.where(swell < 0, *SWELLS[name]) - tool.inky * (1 - force) + STOUTER * tool.carved * firm
         weights |= {name: xp.minimum(force * (1 + 2 * tool.inky), 1), f"{name} swell": swell}
     tone = xp.minimum(stroked**2 / 4, 1)
