@@ -53,12 +53,8 @@ def practise(
 ) -> Iterator[Learner]:
     """Yield the learner after each step."""
     black, density = blackest(studies), float(np.median([own.density for own in studies]))
-    drawn = [drawn_sheet(own, black) for own in studies]
     softness = SOFTNESS * (1 + 2 * habits.carved / density**2)  # Hard edges show a scan's pixels most.
-    rng, as_scanned = np.random.default_rng(0), critic.scanner(2, softness)
-    batches = (crops(drawn, rng) for _ in range(LOOKS))
-    looks = [_look(black * np.float32(batch["ink"][:, 0]), batch["kinds"], as_scanned) for batch in batches]
-    texture = jax.tree.map(lambda *parts: np.sum(parts, axis=0), *looks)
+    texture = _texture(studies, black, softness, rng := np.random.default_rng(0))
     scan, tool = critic.scanner(KEENER * density, softness), Tool.of(habits, pitches(habits))
     task = Task(texture, *jax.tree.map(jnp.float32, (scan, black, tool)))
     weights = descent.weights_in(start)
@@ -69,6 +65,13 @@ def practise(
         learner, last = _step(learner, task, crops(sitters, rng), np.float32(rate), np.float32(step)), learner
         jax.block_until_ready(last)  # The next crops are cut while a step runs.
         yield learner
+
+
+def _texture(studies: Sequence[Study], black: float, softness: float, rng: np.random.Generator) -> list[Moments]:
+    drawn, as_scanned = [drawn_sheet(own, black) for own in studies], critic.scanner(2, softness)
+    batches = (crops(drawn, rng) for _ in range(LOOKS))
+    looks = [_look(black * batch["ink"][:, 0].astype(np.float32), batch["kinds"], as_scanned) for batch in batches]
+    return jax.tree.map(lambda *parts: np.sum(parts, axis=0), *looks)
 
 
 def remaining(learners: Sequence[Learner]) -> float:
