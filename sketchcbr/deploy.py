@@ -29,9 +29,8 @@ def space_files() -> dict[str, bytes]:
     """Return a Space's files by path: this installation's own code and artists, and nothing else."""
     package = Path(__file__).parent
     code = (path for path in package.rglob("*") if path.suffix in _CODE and SHIPPED not in path.parents)
-    files = {path.relative_to(package.parent).as_posix(): path.read_bytes() for path in code}
     networks = (*models.fetch().values(), models.FOLDER / "LICENSE")
-    files |= {path.relative_to(package.parent).as_posix(): path.read_bytes() for path in networks}
+    files = {path.relative_to(package.parent).as_posix(): path.read_bytes() for path in (*code, *networks)}
     for name in shipped_names():
         if not (artist := shipped_artist(name)).cases.merged:
             raise ArtistError(f"{SHIPPED / name} holds its sitters' pictures; merge it, or move it out of that folder.")

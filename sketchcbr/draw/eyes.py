@@ -56,7 +56,7 @@ def _eye(view: View, outline: list[int], iris: list[int]) -> _Eye | None:
     dark, white = (opening > 0.8) & (reach < 0.8), (opening > 0.8) & (reach > 1.05)
     if dark.sum() < 14 or white.sum() < 4 or (seen.skin[box] - seen.hidden[box])[dark].mean() < 0.5:
         return None
-    lightness = float(percentile(light[dark], 50))
+    lightness = percentile(light[dark], 50)
     return _Eye(box, opening, dark, centre, radius, lightness, percentile(light[white], 80) - lightness >= CONTRAST)
 
 

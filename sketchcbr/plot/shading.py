@@ -6,11 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sketchcbr.draw.tone import beard_share, hair_share
 from sketchcbr.geometry import blur, fill, local_mean
 from sketchcbr.imagine.guide import direction
-from sketchcbr.marks.places import AROUND_MOUTH
-from sketchcbr.marks.zones import zones_of
+from sketchcbr.marks.places import AROUND_MOUTH, places_of
 from sketchcbr.plot.curves import LOOPS, Paths, along, looped
 from sketchcbr.plot.sheet import Sheet
 from sketchcbr.plot.study import Study
@@ -57,7 +55,7 @@ def coats(study: Study) -> list[Coat]:
 
 def _hair(study: Study) -> Coat:
     plan, manner, view = study.plan, study.plan.manner, study.plan.view
-    share = blur(hair_share(plan.seen), 1.5)
+    share = blur(places_of(plan.view).on_head, 1.5)
     # A stroke cannot fade, so the tone is carried to the hair's edge, where locks end at different lengths.
     tone = local_mean(study.tone / (view.inside**2 + 1e-3), share**4 * view.inside, 2, 1e-5).clip(0, 1) ** CONTRAST
     shown = (share > 0.35) & (view.inside > 0.35 - 0.25 * plan.locks.clip(-1, 1))
@@ -75,7 +73,7 @@ def _hair(study: Study) -> Coat:
 
 def _beard(study: Study) -> Coat:
     plan = study.plan
-    shown = np.float32(1) * (beard_share(plan.seen) * (1 - zones_of(plan.view).lips) * plan.view.inside > 0.25)
+    shown = np.float32(1) * (places_of(plan.view).on_chin * plan.view.inside > 0.25)
     tone = local_mean(study.tone, shown, 1.5, 1e-3) * shown
     return Coat("beard", tone, plan.beard.field, 5, 2.5 * plan.beard.longest)
 

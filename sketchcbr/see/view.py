@@ -95,11 +95,8 @@ def even_out(rgb: np.ndarray, mesh: np.ndarray) -> np.ndarray:
     return cv2.transform(cv2.LUT(rgb, table.astype(np.float32)[:, None]), mix)
 
 
-def look(photo: np.ndarray, mesh: np.ndarray, parsed: Parsed, whole: bool, like: View | None = None) -> View:
-    """Return the view of the head on a square canvas or, if `whole`, of all the photo within reach.
-
-    With `like`, an earlier frame's view, the canvas stays where that one was.
-    """
+def look(photo: np.ndarray, mesh: np.ndarray, parsed: Parsed, whole: bool) -> View:
+    """Return the view of the head on a square canvas or, if `whole`, of all the photo within reach."""
     place, edges = Place.of(mesh), edges_of(photo)
     unit = place.unit
     shown = np.vstack([transform(invert(parsed.from_photo), np.argwhere(parsed.person > 0.5)[:, ::-1]), mesh[:, :2]])
@@ -107,7 +104,7 @@ def look(photo: np.ndarray, mesh: np.ndarray, parsed: Parsed, whole: bool, like:
         corners = np.array([shown.min(0) - 0.6 * unit, shown.max(0) + 0.6 * unit]).clip(*place.reach.clip(*edges))
     else:
         corners = _head_corners(shown, mesh[:, :2], unit, edges)
-    from_photo, (height, width) = canvas(corners, unit) if like is None else (like.from_photo, like.shape)
+    from_photo, (height, width) = canvas(corners, unit)
     # The drawing trails off where it stops short of the page: at the limit of reach, or a cropped photo's edge.
     limits = transform(from_photo, place.reach if whole else edges)
     softness = 0.6 * UNIT if whole else 0.12 * UNIT

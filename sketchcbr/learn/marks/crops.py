@@ -27,8 +27,8 @@ class Sheet(NamedTuple):
 
 def drawn_sheet(study: Study, black: float) -> Sheet:
     ink = (study.ink / np.float32(black)).clip(0, 1)
-    tone = tone_of(shrunk(ink, 2), study.zones.hair)
-    kinds = _kinds(study.zones, study.person, tone, shrunk(ink, 2), BORROWED) * study.valid
+    coarse = shrunk(ink, 2)
+    kinds = _kinds(study.zones, study.person, tone_of(coarse, study.zones.hair), coarse, BORROWED) * study.valid
     return _sheet({"ink": ink[None], "kinds": kinds}, study.zones)
 
 
